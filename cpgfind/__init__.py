@@ -1,0 +1,62 @@
+"""Find CpG islands with hidden Markov models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cpgfind.api import (
+        Island,
+        Run,
+        Score,
+        decode,
+        evaluate,
+        flanks,
+        posterior,
+        sample,
+        score,
+        simulate,
+        state_path,
+        train,
+    )
+    from cpgfind.catalog import load_model, save_model
+    from cpgfind.errors import CpgfindError
+    from cpgfind.evaluation import Accuracy
+    from cpgfind.hmm.duration import with_duration
+    from cpgfind.hmm.model import Model
+    from cpgfind.sequences import Sequences
+
+__version__ = "0.1.0"
+__all__ = [
+    "Accuracy",
+    "CpgfindError",
+    "Island",
+    "Model",
+    "Run",
+    "Score",
+    "Sequences",
+    "decode",
+    "evaluate",
+    "flanks",
+    "load_model",
+    "posterior",
+    "sample",
+    "save_model",
+    "score",
+    "simulate",
+    "state_path",
+    "train",
+    "with_duration",
+]
+_HOMES = ("errors", "catalog", "hmm.duration", "api")
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API on first use, so that `cpgfind --help` does not wait for numpy."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"cpgfind.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'cpgfind' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,0 +1,1 @@
+"""Discrete hidden Markov models and their algorithms. Nothing here knows of DNA or files."""

@@ -1,0 +1,853 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""The recurrence, and what is read off it: paths, posteriors and expected counts.
+
+Forward, backward and Viterbi are one recurrence, `_advance`, run in either direction and in one
+of three arithmetics: probabilities (`linear`), the best log score (`best`) or log probabilities.
+"""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import address, bint, double, p_double, pointer
+from cython.cimports.libc.math import INFINITY, exp, fabs, ldexp, log, log1p
+from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
+from cython.cimports.libc.string import memcpy
+
+# A row of Layout.steps, and a row of Blocks.rows.
+Step = cython.struct(first=int64_t, last=int64_t, before=int64_t, after=int64_t, labels=int64_t)
+Block = cython.struct(
+    start=int64_t, end=int64_t, segment=int64_t, opening=int64_t, closing=int64_t, mark=int64_t
+)
+# `moves` moves of `span` symbols each, whose rows of the trellis start at `row` and are `width`
+# wide. `step` is -1 where each move is looked up by its symbols.
+Leg = cython.struct(
+    start=int64_t, moves=int64_t, span=int64_t, width=int64_t, row=int64_t, step=int64_t, dense=bint
+)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _times(a: double, b: double, linear: bint) -> double:
+    return a * b if linear else a + b
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _plus(a: double, b: double, linear: bint, best: bint) -> double:
+    if linear:
+        return a + b
+    larger: double = max(a, b)
+    return larger if best or larger == -INFINITY else larger + log1p(exp(-fabs(a - b)))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _share(part: double, whole: double, linear: bint) -> double:
+    return part / whole if linear else exp(part - whole)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _labelled_share(
+    alpha: p_double, beta: p_double, labels: pointer[int32_t], width: int64_t, linear: bint
+) -> double:
+    part: double = 0 if linear else -INFINITY
+    whole: double = part
+    slot: int64_t
+    for slot in range(width):
+        joint: double = _times(alpha[slot], beta[slot], linear)
+        whole = _plus(whole, joint, linear, False)
+        if labels[slot]:
+            part = _plus(part, joint, linear, False)
+    return _share(part, whole, linear)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _window(data: cython.p_const_uchar, bit: int64_t, mask: uint64_t) -> int64_t:
+    word: uint64_t = 0
+    memcpy(address(word), data + (bit >> 3), 8)
+    return word >> (bit & 7) & mask
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _scramble(value: uint64_t) -> uint64_t:
+    """SplitMix64 (Steele, Lea and Flood 2014): a random number for any counter."""
+    value += cython.cast(uint64_t, 0x9E3779B97F4A7C15)
+    value = (value ^ value >> 30) * cython.cast(uint64_t, 0xBF58476D1CE4E5B9)
+    value = (value ^ value >> 27) * cython.cast(uint64_t, 0x94D049BB133111EB)
+    return value ^ value >> 31
+
+
+@cython.final
+@cython.cclass
+class Trellis:
+    """One thread's workspace for one block at a time."""
+
+    # The model, as in Tables and Layout.
+    linear: bint
+    best: bint
+    letters: int64_t
+    bits: int64_t
+    order: int64_t
+    windows: int64_t
+    width: int64_t
+    span: int64_t
+    steps: int64_t[:, ::1]
+    clean_steps: int64_t[::1]
+    entry_from: int32_t[::1]
+    entry_to: int32_t[::1]
+    weights: double[::1]
+    dense: double[:, :, ::1]
+    transposed: double[:, :, ::1]
+    steady: double[:, ::1]
+    labels: int32_t[::1]
+    clean_labels: int32_t[:, ::1]
+    # The arithmetic. A row that sinks below `floor` is multiplied by `lift`, which is exact.
+    zero: double
+    one: double
+    floor: double
+    lift: double
+    lifts: int64_t
+    dead_end = cython.declare(int64_t, visibility="readonly")
+    # The sequence, as in Symbols and Blocks.
+    data: cython.const[uint8_t][::1]
+    unknown: int64_t[:, ::1]
+    blocks: int64_t[:, ::1]
+    forward_marks: double[::1]
+    backward_marks: double[::1]
+    scores: double[::1]
+    # The block in hand.
+    block: Block
+    leg_memory: uint8_t[::1]
+    legs: pointer[Leg]
+    leg_count: int64_t
+    last_row: int64_t
+    last_width: int64_t
+    alpha: double[::1]
+    beta: double[::1]
+    inner_alpha: double[::1]
+    inner_beta: double[::1]
+    options: double[::1]
+    # The path in hand.
+    slot: int64_t
+    label: int64_t
+    run_start: int64_t
+    runs: int64_t[:, ::1]
+    run_count: int64_t
+    stream: uint64_t
+    patience: double
+    tally: p_double
+
+    def __init__(self, tables: Any, symbols: Any, blocks: Any) -> None:
+        layout = tables.layout
+        self.linear, self.best, self.span = tables.linear, tables.best, tables.span
+        self.letters, self.bits, self.order = layout.letters, layout.bits, layout.order
+        self.windows, self.width = layout.windows, layout.width
+        self.steps, self.clean_steps = layout.steps, layout.clean_steps
+        self.entry_from, self.entry_to = layout.entry_from, layout.entry_to
+        self.weights, self.steady = tables.weights, tables.steady
+        self.dense, self.transposed = tables.dense, tables.transposed
+        self.labels, self.clean_labels = tables.labels, tables.clean_labels
+        if self.linear:
+            self.zero, self.one, self.floor, self.lift = 0, 1, ldexp(1, -256), ldexp(1, 256)
+        else:
+            self.zero, self.one, self.floor, self.lift = -INFINITY, 0, -4096, 4096
+        self.dead_end = -1
+        self.data, self.unknown, self.blocks = symbols.data, symbols.unknown, blocks.rows
+        self.forward_marks, self.backward_marks = blocks.forward_marks, blocks.backward_marks
+        self.scores = blocks.scores
+        rows, widest = blocks.longest + 2, layout.widths.max()
+        self.leg_memory = np.empty(rows * cython.sizeof(Leg), np.uint8)
+        self.legs = cython.cast(pointer[Leg], address(self.leg_memory[0]))
+        self.alpha, self.beta = np.empty(rows * widest), np.empty(rows * widest)
+        self.inner_alpha, self.inner_beta = np.empty((2, rows * self.width if self.span else 1))
+        self.options = np.empty(widest)
+
+    # Looking up moves
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _key(self, position: int64_t, span: int64_t) -> int64_t:
+        """The packed bits of `span` known symbols and their context."""
+        mask: uint64_t = (cython.cast(uint64_t, 1) << (self.order + span) * self.bits) - 1
+        return _window(address(self.data[0]), (position - self.order) * self.bits, mask)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _first_key(self, leg: Leg) -> int64_t:
+        """Where the leg's kind of move starts in the dense tables."""
+        return self.clean_steps.shape[0] if leg.span > 1 else 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _move(self, leg: Leg, move: int64_t) -> int64_t:
+        """A move's place in the dense tables."""
+        return self._first_key(leg) + self._key(leg.start + move * leg.span, leg.span)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _step(self, leg: Leg, move: int64_t) -> pointer[Step]:
+        step: int64_t = leg.step
+        if step < 0:
+            step = self.clean_steps[self._key(leg.start + move, 1)]
+        return cython.cast(pointer[Step], address(self.steps[step, 0]))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _first_run(self, position: int64_t) -> int64_t:
+        """The first run of unknown symbols that ends after this position's context starts."""
+        low: int64_t = 0
+        high: int64_t = self.unknown.shape[0]
+        while low < high:
+            middle: int64_t = (low + high) // 2
+            if self.unknown[middle, 1] + self.order <= position:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _odd_step(self, position: int64_t, run: int64_t) -> int64_t:
+        """The number of a step near an unknown symbol or an end of the segment."""
+        context: int64_t = 0
+        symbol: int64_t = 0
+        place: int64_t
+        for place in range(position - self.order, position + 1):
+            context = (symbol * self.windows + context) // (self.letters + 1)
+            while run < self.unknown.shape[0] and self.unknown[run, 1] <= place:
+                run += 1
+            if place == self.block.closing:
+                symbol = self.letters + 1
+            elif place < self.block.opening or (
+                run < self.unknown.shape[0] and self.unknown[run, 0] <= place
+            ):
+                symbol = self.letters
+            else:
+                symbol = _window(address(self.data[0]), place * self.bits, (1 << self.bits) - 1)
+        if position == self.block.opening:
+            context = self.windows
+        return symbol * (self.windows + 1) + context
+
+    # Planning a block
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _add_leg(self, start: int64_t, moves: int64_t, span: int64_t, step: int64_t) -> int64_t:
+        leg: pointer[Leg] = self.legs + self.leg_count
+        leg.start, leg.moves, leg.span, leg.step, leg.row = start, moves, span, step, self.last_row
+        leg.dense = step < 0 and self.span > 0
+        leg.width = self.width if step < 0 else self.steps[step, 2]
+        self.last_width = self.width if step < 0 else self.steps[step, 3]
+        self.last_row += moves * leg.width
+        self.leg_count += 1
+        return start + moves * span
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _take(self, index: int64_t) -> cython.void:
+        self.block = cython.cast(pointer[Block], address(self.blocks[index, 0]))[0]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _plan(self, index: int64_t, strides: bint) -> cython.void:
+        """Cover a block with legs. The step to End stands at the position after the last symbol."""
+        self._take(index)
+        self.leg_count = self.last_row = 0
+        position: int64_t = self.block.start
+        run: int64_t = self._first_run(position)
+        while position < self.block.end + (self.block.end == self.block.closing):
+            while run < self.unknown.shape[0] and self.unknown[run, 1] + self.order <= position:
+                run += 1
+            clean: int64_t = self.block.end - position
+            if run < self.unknown.shape[0]:
+                clean = min(clean, self.unknown[run, 0] - position)
+            if clean <= 0 or position < self.block.opening + max(self.order, 1):
+                position = self._add_leg(position, 1, 1, self._odd_step(position, run))
+            elif strides and 1 < self.span <= clean:
+                position = self._add_leg(position, clean // self.span, self.span, -1)
+            else:
+                position = self._add_leg(position, clean, 1, -1)
+
+    def entry_widths(self, widths: int64_t[::1]) -> None:
+        """Note how many slots each block that continues a segment starts with."""
+        index: int64_t
+        for index in range(widths.shape[0]):
+            self._take(index)
+            start: int64_t = self.block.start
+            if start > self.block.opening:
+                widths[index] = self.steps[self._odd_step(start, self._first_run(start)), 2]
+
+    # The recurrence
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _rescale(self, row: p_double, width: int64_t, position: int64_t) -> cython.void:
+        peak: double = self.zero
+        slot: int64_t
+        for slot in range(width):
+            peak = max(peak, row[slot])
+        if peak == self.zero and self.dead_end < 0:
+            self.dead_end = position
+        while self.zero < peak < self.floor:
+            peak = _times(peak, self.lift, self.linear)
+            for slot in range(width):
+                row[slot] = _times(row[slot], self.lift, self.linear)
+            self.lifts += 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _advance_pair(self, leg: Leg, rows: p_double, forward: bint, linear: bint) -> cython.void:
+        """`_advance` for two live states, which then stay in registers."""
+        table: p_double = address(self.dense[self._first_key(leg), 0, 0])
+        data: cython.p_const_uchar = address(self.data[0])
+        mask: uint64_t = (cython.cast(uint64_t, 1) << (self.order + leg.span) * self.bits) - 1
+        heading: int64_t = 1 if forward else -1
+        pitch: int64_t = heading * leg.span * self.bits
+        first: int64_t = leg.start + (0 if forward else (leg.moves - 1) * leg.span)
+        bit: int64_t = (first - self.order) * self.bits
+        row: p_double = rows if forward else rows + 2 * leg.moves
+        floor: double = self.floor
+        a: double = row[0]
+        b: double = row[1]
+        move: int64_t
+        for move in range(leg.moves):
+            m: p_double = table + 4 * _window(data, bit, mask)
+            a, b = (
+                _plus(_times(a, m[0], linear), _times(b, m[1 + forward], linear), linear, True),
+                _plus(_times(a, m[2 - forward], linear), _times(b, m[3], linear), linear, True),
+            )
+            bit += pitch
+            row += 2 * heading
+            row[0], row[1] = a, b
+            if max(a, b) < floor:
+                self._rescale(row, 2, first + heading * move * leg.span)
+                a, b = row[0], row[1]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _advance(self, leg: Leg, rows: p_double, forward: bint) -> cython.void:
+        """Fill the rows of a leg from its first one, or backward from the one after its last."""
+        linear: bint = self.linear
+        best: bint = self.best
+        if leg.dense and leg.width == 2:
+            # Constant arguments let the compiler make a loop for each case.
+            if forward:
+                self._advance_pair(leg, rows, True, linear)
+            elif linear:
+                self._advance_pair(leg, rows, False, True)
+            else:
+                self._advance_pair(leg, rows, False, False)
+            return
+        table: p_double = address((self.dense if forward else self.transposed)[0, 0, 0])
+        tails: pointer[int32_t] = address((self.entry_from if forward else self.entry_to)[0])
+        heads: pointer[int32_t] = address((self.entry_to if forward else self.entry_from)[0])
+        done: int64_t
+        i: int64_t
+        j: int64_t
+        for done in range(leg.moves):
+            move: int64_t = done if forward else leg.moves - 1 - done
+            old: p_double = rows + (move + (not forward)) * leg.width
+            new: p_double = rows + (move + forward) * leg.width
+            width: int64_t = leg.width
+            if forward and leg.step >= 0:
+                width = self._step(leg, move).after
+            for j in range(width):
+                new[j] = self.zero
+            if leg.dense:
+                m: p_double = table + self._move(leg, move) * width * width
+                for i in range(width):
+                    value: double = old[i]
+                    for j in range(width):
+                        new[j] = _plus(new[j], _times(value, m[j], linear), linear, True)
+                    m += width
+            else:
+                step: pointer[Step] = self._step(leg, move)
+                for i in range(step.first, step.last):
+                    value = _times(old[tails[i]], self.weights[i], linear)
+                    new[heads[i]] = _plus(new[heads[i]], value, linear, best)
+            self._rescale(new, width, leg.start + move * leg.span)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _begin(self, row: p_double, width: int64_t, mark: p_double, at_edge: bint) -> cython.void:
+        slot: int64_t
+        for slot in range(width):
+            row[slot] = (self.zero if slot else self.one) if at_edge else mark[slot]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _forward(self) -> cython.void:
+        alpha: p_double = address(self.alpha[0])
+        mark: p_double = address(self.forward_marks[self.block.mark])
+        self._begin(alpha, self.legs[0].width, mark, self.block.start == self.block.opening)
+        index: int64_t
+        for index in range(self.leg_count):
+            self._advance(self.legs[index], alpha + self.legs[index].row, True)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _next_mark(self) -> int64_t:
+        return self.block.mark + (
+            self.legs[0].width if self.block.start > self.block.opening else 0
+        )
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _backward(self) -> cython.void:
+        beta: p_double = address(self.beta[0])
+        mark: p_double = address(self.backward_marks[self._next_mark()])
+        self._begin(
+            beta + self.last_row, self.last_width, mark, self.block.end == self.block.closing
+        )
+        index: int64_t
+        for index in range(self.leg_count - 1, -1, -1):
+            self._advance(self.legs[index], beta + self.legs[index].row, False)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _look_inside(self, leg: Leg, first: int64_t, last: int64_t) -> Leg:
+        """Some strides of a leg as single steps, with their backward rows in `inner_beta`."""
+        after: p_double = address(self.beta[leg.row + last * leg.width])
+        leg.start, leg.moves, leg.span = leg.start + first * leg.span, (last - first) * leg.span, 1
+        self._begin(address(self.inner_beta[leg.moves * leg.width]), leg.width, after, False)
+        self._advance(leg, address(self.inner_beta[0]), False)
+        return leg
+
+    def sweep_forward(self, first: int64_t, last: int64_t, strides: bint) -> None:
+        """Leave a mark at the end of each block that its segment goes on from."""
+        index: int64_t
+        with cython.nogil:
+            for index in range(first, last):
+                self._take(index)
+                if self.block.end < self.block.closing or not strides:
+                    self._plan(index, strides)
+                    self._forward()
+                if self.block.end < self.block.closing:
+                    mark: p_double = address(self.forward_marks[self._next_mark()])
+                    memcpy(mark, address(self.alpha[self.last_row]), 8 * self.last_width)
+
+    def sweep_backward(self, first: int64_t, last: int64_t) -> None:
+        """Leave a mark at the start of each block, and its part of the segment's log score."""
+        log_lift: double = log(self.lift) if self.linear else self.lift
+        index: int64_t
+        with cython.nogil:
+            for index in range(last - 1, first - 1, -1):
+                self._plan(index, True)
+                self.lifts = 0
+                self._backward()
+                self.scores[index] = -self.lifts * log_lift
+                if self.block.start == self.block.opening:
+                    self.scores[index] += log(self.beta[0]) if self.linear else self.beta[0]
+                else:
+                    mark: p_double = address(self.backward_marks[self.block.mark])
+                    memcpy(mark, address(self.beta[0]), 8 * self.legs[0].width)
+
+    # Posteriors
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _weigh_steps(self, leg: Leg, alpha: p_double, beta: p_double, out: p_double) -> cython.void:
+        move: int64_t
+        labels: pointer[int32_t]
+        for move in range(leg.moves):
+            alpha += leg.width
+            beta += leg.width
+            if leg.dense and leg.width == 2:
+                labels = address(self.clean_labels[self._key(leg.start + move, 1), 0])
+                out[move] = _labelled_share(alpha, beta, labels, 2, True)
+            else:
+                step: pointer[Step] = self._step(leg, move)
+                labels = address(self.labels[step.labels])
+                out[move] = _labelled_share(alpha, beta, labels, step.after, self.linear)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _is_quiet(self, leg: Leg, move: int64_t, width: int64_t, negligible: double) -> bint:
+        """Whether all paths but a negligible share pass a stride steadily, with the label 0."""
+        key: int64_t = self._move(leg, move)
+        m: p_double = address(self.dense[key, 0, 0])
+        before: p_double = address(self.alpha[leg.row + move * width])
+        after: p_double = address(self.beta[leg.row + (move + 1) * width])
+        labels: pointer[int32_t] = address(
+            self.clean_labels[self._key(leg.start + move * leg.span, 1), 0]
+        )
+        quiet: double = 0
+        whole: double = 0
+        i: int64_t
+        j: int64_t
+        for i in range(width):
+            if not labels[i]:
+                quiet += before[i] * self.steady[key, i] * after[i]
+            for j in range(width):
+                whole += before[i] * m[i * width + j] * after[j]
+        return whole - quiet < negligible * whole
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _weigh_strides(self, leg: Leg, out: p_double, negligible: double) -> cython.void:
+        """Leave `out` at zero along quiet strides, and take the others one symbol at a time."""
+        alpha: p_double = address(self.inner_alpha[0])
+        first: int64_t = 0
+        move: int64_t
+        for move in range(leg.moves + 1):
+            if move < leg.moves and not (
+                self._is_quiet(leg, move, 2, negligible)
+                if leg.width == 2
+                else self._is_quiet(leg, move, leg.width, negligible)
+            ):
+                continue
+            if first < move:
+                singles: Leg = self._look_inside(leg, first, move)
+                self._begin(
+                    alpha, leg.width, address(self.alpha[leg.row + first * leg.width]), False
+                )
+                self._advance(singles, alpha, True)
+                self._weigh_steps(
+                    singles, alpha, address(self.inner_beta[0]), out + first * leg.span
+                )
+            first = move + 1
+
+    def posterior(
+        self, chosen: int64_t[::1], probabilities: double[::1], negligible: double
+    ) -> None:
+        """For each symbol of the chosen blocks, the probability of a state whose label is not 0.
+
+        `probabilities` starts as zeros, and one that is below `negligible` may be left so.
+        """
+        out: p_double = address(probabilities[0])
+        index: int64_t
+        number: int64_t
+        with cython.nogil:
+            for index in range(chosen.shape[0]):
+                self._plan(chosen[index], negligible > 0)
+                self._forward()
+                self._backward()
+                for number in range(self.leg_count - (self.block.end == self.block.closing)):
+                    leg: Leg = self.legs[number]
+                    if leg.span > 1:
+                        self._weigh_strides(leg, out, negligible)
+                    else:
+                        alpha: p_double = address(self.alpha[leg.row])
+                        self._weigh_steps(leg, alpha, address(self.beta[leg.row]), out)
+                    out += leg.moves * leg.span
+
+    # Expected counts
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _count_dense(self, leg: Leg, width: int64_t) -> cython.void:
+        move: int64_t
+        i: int64_t
+        j: int64_t
+        for move in range(leg.moves):
+            cell: int64_t = self._move(leg, move) * width * width
+            m: p_double = address(self.dense[0, 0, 0]) + cell
+            tally: p_double = self.tally + self.weights.shape[0] + cell
+            before: p_double = address(self.alpha[leg.row + move * width])
+            after: p_double = address(self.beta[leg.row + (move + 1) * width])
+            whole: double = 0
+            for j in range(width):
+                self.options[j] = 0
+            for i in range(width):
+                for j in range(width):
+                    self.options[j] += before[i] * m[i * width + j]
+            for j in range(width):
+                whole += self.options[j] * after[j]
+            whole = 1 / whole
+            for i in range(width):
+                share: double = before[i] * whole
+                for j in range(width):
+                    tally[i * width + j] += share * m[i * width + j] * after[j]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _through(self, entry: int64_t, row: int64_t, width: int64_t) -> double:
+        """The weight of all paths that use a sparse entry."""
+        before: double = self.alpha[row + self.entry_from[entry]]
+        after: double = self.beta[row + width + self.entry_to[entry]]
+        return _times(_times(before, self.weights[entry], self.linear), after, self.linear)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _count_sparse(self, leg: Leg) -> cython.void:
+        move: int64_t
+        entry: int64_t
+        for move in range(leg.moves):
+            step: pointer[Step] = self._step(leg, move)
+            row: int64_t = leg.row + move * leg.width
+            whole: double = self.zero
+            for entry in range(step.first, step.last):
+                whole = _plus(whole, self._through(entry, row, leg.width), self.linear, False)
+            for entry in range(step.first, step.last):
+                self.tally[entry] += _share(
+                    self._through(entry, row, leg.width), whole, self.linear
+                )
+
+    def count(self, first: int64_t, last: int64_t, tally: double[::1]) -> None:
+        """Add the expected uses of each sparse entry, and then each dense cell, to the tally."""
+        self.tally = address(tally[0])
+        index: int64_t
+        number: int64_t
+        with cython.nogil:
+            for index in range(first, last):
+                self._plan(index, True)
+                self._forward()
+                self._backward()
+                for number in range(self.leg_count):
+                    leg: Leg = self.legs[number]
+                    if not leg.dense:
+                        self._count_sparse(leg)
+                    elif leg.width == 2:
+                        self._count_dense(leg, 2)
+                    else:
+                        self._count_dense(leg, leg.width)
+
+    # Paths, best or sampled
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _random(self, position: int64_t, draw: int64_t) -> double:
+        counter: uint64_t = _scramble(2 * (position - self.block.opening) + draw)
+        return ldexp(_scramble(self.stream ^ counter) >> 11, -53)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _stays(self, staying: double, whole: double) -> bint:
+        """Whether the path keeps its slot. Ties stay, so strides and single steps agree.
+
+        A sampled path spends one random number, its patience, on a whole stay.
+        """
+        if self.best:
+            return staying >= whole
+        chance: double = _share(staying, whole, self.linear)
+        if self.patience >= chance:
+            return False
+        self.patience /= chance
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _switch(self, width: int64_t, position: int64_t) -> cython.void:
+        """Move to another slot, by the weights in `options`."""
+        options: p_double = address(self.options[0])
+        options[self.slot] = self.zero
+        whole: double = self.zero
+        slot: int64_t
+        for slot in range(width):
+            whole = _plus(whole, options[slot], self.linear, self.best)
+        remaining: double = 0 if self.best else self._random(position, 1)
+        for slot in range(width):
+            if options[slot] == whole if self.best else options[slot] > self.zero:
+                self.slot = slot
+                if self.best:
+                    return
+                remaining -= _share(options[slot], whole, self.linear)
+                if remaining < 0:
+                    break
+        self.patience = self._random(position + 1, 0)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _relabel(self, label: int64_t, position: int64_t) -> cython.void:
+        if label != self.label:
+            if self.label >= 0:
+                run: pointer[int64_t] = address(self.runs[self.run_count, 0])
+                run[0], run[1] = self.run_start, position
+                run[2], run[3] = self.label, self.block.segment
+                self.run_count += 1
+            self.label, self.run_start = label, position
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _choose(self, width: int64_t, position: int64_t) -> cython.void:
+        whole: double = self.zero
+        slot: int64_t
+        for slot in range(width):
+            whole = _plus(whole, self.options[slot], self.linear, self.best)
+        if not self._stays(self.options[self.slot], whole):
+            self._switch(width, position)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _walk_dense(self, leg: Leg, rows: p_double, width: int64_t) -> cython.void:
+        position: int64_t
+        slot: int64_t
+        for position in range(leg.start, leg.start + leg.moves):
+            rows += width
+            key: int64_t = self._key(position, 1)
+            cell: int64_t = (key * width + self.slot) * width
+            m: p_double = address(self.dense[0, 0, 0]) + cell
+            for slot in range(width):
+                self.options[slot] = _times(m[slot], rows[slot], self.linear)
+            self._choose(width, position)
+            self._relabel(self.clean_labels[key, self.slot], position)
+            if self.tally:
+                self.tally[self.weights.shape[0] + cell + self.slot] += 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _walk_sparse(self, leg: Leg, rows: p_double) -> cython.void:
+        move: int64_t
+        entry: int64_t
+        slot: int64_t
+        for move in range(leg.moves):
+            rows += leg.width
+            position: int64_t = leg.start + move
+            step: pointer[Step] = self._step(leg, move)
+            for slot in range(step.after):
+                self.options[slot] = self.zero
+            first: int64_t = step.first
+            while first < step.last and self.entry_from[first] < self.slot:
+                first += 1
+            last: int64_t = first
+            while last < step.last and self.entry_from[last] == self.slot:
+                slot = self.entry_to[last]
+                self.options[slot] = _times(self.weights[last], rows[slot], self.linear)
+                last += 1
+            self.slot = self.slot if self.slot < step.after else 0
+            self._choose(step.after, position)
+            ended: bint = position == self.block.closing
+            self._relabel(-1 if ended else self.labels[step.labels + self.slot], position)
+            if self.tally:
+                for entry in range(first, last):
+                    self.tally[entry] += self.entry_to[entry] == self.slot
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _walk(self, leg: Leg, rows: p_double) -> cython.void:
+        if not leg.dense:
+            self._walk_sparse(leg, rows)
+        elif leg.span > 1:
+            self._walk_strides(leg, rows)
+        elif leg.width == 2:
+            self._walk_dense(leg, rows, 2)
+        else:
+            self._walk_dense(leg, rows, leg.width)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _walk_strides(self, leg: Leg, rows: p_double) -> cython.void:
+        """Pass over steady strides, and take the others again one symbol at a time."""
+        move: int64_t
+        for move in range(leg.moves):
+            after: p_double = rows + leg.width
+            steady: double = self.steady[self._move(leg, move), self.slot]
+            if not self._stays(_times(steady, after[self.slot], self.linear), rows[self.slot]):
+                singles: Leg = self._look_inside(leg, move, move + 1)
+                self._walk(singles, address(self.inner_beta[0]))
+            rows = after
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _is_steady(self, index: int64_t) -> bint:
+        """Whether the best path passes a whole block unchanged, which its marks can tell."""
+        if not self.best or self.tally or self.block.end == self.block.closing:
+            return False
+        score: double = 0
+        number: int64_t
+        move: int64_t
+        for number in range(self.leg_count):
+            leg: Leg = self.legs[number]
+            if not leg.dense:
+                return False
+            for move in range(leg.moves):
+                score += self.steady[self._move(leg, move), self.slot]
+        score += self.backward_marks[self._next_mark() + self.slot]
+        return score == self.backward_marks[self.block.mark + self.slot] + self.scores[index]
+
+    def trace(
+        self,
+        first: int64_t,
+        last: int64_t,
+        runs: int64_t[:, ::1],
+        streams: uint64_t[:, ::1],
+        tally: double[::1],
+    ) -> tuple[int, int]:
+        """Follow a path on while `runs` has room. Returns the next block and the number of runs.
+
+        A run is (start, end, label, segment). `streams` holds the numbers that seed each segment's
+        sampling. A tally that is not empty gains the entries and cells that the path uses.
+        """
+        self.runs, self.run_count = runs, 0
+        self.tally = address(tally[0]) if tally.shape[0] else cython.NULL
+        number: int64_t
+        with cython.nogil:
+            while first < last:
+                self._plan(first, not self.tally)
+                if self.run_count + self.block.end - self.block.start >= runs.shape[0]:
+                    break
+                first += 1
+                if self._is_steady(first - 1):
+                    continue
+                self._backward()
+                if self.block.start == self.block.opening:
+                    self.slot, self.label, self.stream = 0, -1, 0
+                    for number in range(streams.shape[1]):
+                        self.stream = _scramble(self.stream ^ streams[self.block.segment, number])
+                    self.patience = self._random(self.block.start, 0)
+                for number in range(self.leg_count):
+                    self._walk(self.legs[number], address(self.beta[self.legs[number].row]))
+        return first, self.run_count

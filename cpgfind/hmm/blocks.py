@@ -1,0 +1,88 @@
+"""Segments cut into blocks, so that memory stays small and threads can share a segment."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from cpgfind import intervals
+from cpgfind.arrays import Floats, Integers, offsets, sum_by
+from cpgfind.errors import ImpossibleSequenceError
+from cpgfind.hmm._trellis import Trellis
+from cpgfind.hmm.symbols import Symbols
+from cpgfind.hmm.tables import Tables
+from cpgfind.threads import ordered_map
+
+BLOCK_LENGTH = 4096
+_MAX_BLOCK_CELLS = 1 << 21
+# The work of one call to a kernel, in symbols times live states: enough to hide the cost of the
+# call, and little enough for Ctrl-C to be prompt.
+TASK_CELLS = 1 << 22
+
+
+class Blocks:
+    """The blocks of some segments, with the rows of the trellis between them: their *marks*."""
+
+    def __init__(self, tables: Tables, symbols: Symbols, segments: Integers) -> None:
+        symbols.check(segments)
+        if symbols.bits != tables.layout.bits or (intervals.lengths(segments) <= 0).any():
+            raise ValueError("segments must not be empty, and must be in the model's alphabet")
+        self.tables, self.symbols, self.segments = tables, symbols, segments
+        usual = min(BLOCK_LENGTH, 1 + _MAX_BLOCK_CELLS // int(tables.layout.widths.max()))
+        # For a wide model, the square root balances the size of a block against that of the marks.
+        balanced = np.sqrt(intervals.lengths(segments)).astype(np.int64)
+        sizes = np.maximum(usual, np.minimum(balanced, 32 * tables.layout.width))
+        parts = intervals.split(intervals.numbered(segments), sizes, segments[:, 0])
+        # The columns of the kernel's Block.
+        self.rows = np.column_stack((parts, segments[parts[:, 2], :2], np.zeros_like(parts[:, 0])))
+        self.longest = int(intervals.lengths(parts).max(initial=0))
+        self.task_length = max(1, TASK_CELLS // tables.layout.width)
+
+        self.forward_marks = self.backward_marks = self.scores = np.empty(len(parts))
+        widths = np.zeros(len(parts), np.int64)
+        self.trellis().entry_widths(widths)
+        marks = offsets(widths)
+        self.rows[:, 5] = marks[:-1]
+        self.forward_marks, self.backward_marks = np.empty((2, marks[-1] + 1))
+
+    def trellis(self) -> Trellis:
+        return Trellis(self.tables, self.symbols, self)
+
+    def _of_segments(self, segments: slice) -> slice:
+        return slice(*np.searchsorted(self.rows[:, 2], [segments.start, segments.stop]).tolist())
+
+    def whole_segments(self) -> list[slice]:
+        """The blocks in groups that do not depend on one another."""
+        return list(map(self._of_segments, intervals.grouped(self.segments, self.task_length)))
+
+    def tasks(self, group: slice) -> Iterator[tuple[int, int]]:
+        """A group of blocks in ranges that each suit one call to a kernel."""
+        first = group.start or 0
+        for part in intervals.grouped(self.rows[group], self.task_length):
+            yield first + part.start, first + part.stop
+
+    def _sweep_forward(self, group: slice) -> None:
+        trellis = self.trellis()
+        for first, last in self.tasks(group):
+            trellis.sweep_forward(first, last, True)
+
+    def _sweep_backward(self, group: slice) -> None:
+        trellis = self.trellis()
+        for first, last in reversed(list(self.tasks(group))):
+            trellis.sweep_backward(first, last)
+
+    def sweep(self, threads: int, forward: bool = False) -> Floats:
+        """Set the backward marks, and the forward ones if asked. Returns each segment's score."""
+        sweeps = [self._sweep_backward, self._sweep_forward][: 1 + forward]
+        jobs = [partial(sweep, group) for group in self.whole_segments() for sweep in sweeps]
+        list(ordered_map(lambda job: job(), jobs, threads))
+        return sum_by(self.rows[:, 2], self.scores, len(self.segments))
+
+    def require_possible(self, scores: Floats) -> None:
+        """Raise an error that says where the first segment without a path runs out of them."""
+        for segment in np.flatnonzero(scores == -np.inf)[:1].tolist():
+            group, trellis = self._of_segments(slice(segment, segment + 1)), self.trellis()
+            trellis.sweep_forward(group.start, group.stop, False)
+            last = int(self.segments[segment, 1]) - 1
+            at_end = not 0 <= trellis.dead_end <= last
+            raise ImpossibleSequenceError(last if at_end else trellis.dead_end, at_end)

@@ -1,0 +1,92 @@
+"""Sequences of symbols, packed into as few bits as their alphabet needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpgfind import intervals
+from cpgfind.arrays import Integers
+from cpgfind.hmm import _symbols
+
+UNKNOWN = -1
+_STRAY = -2
+# The kernels read and write eight bytes at a time.
+_PADDING = 16
+
+
+def symbol_bits(letters: int) -> int:
+    return max(1, (letters - 1).bit_length())
+
+
+@dataclass(frozen=True, eq=False)
+class Symbols:
+    """Symbol i fills `bits` bits from bit i * bits of little-endian `data`; unknown ones are 0."""
+
+    data: NDArray[np.uint8]
+    bits: int
+    length: int
+    unknown: Integers  # intervals
+
+    def check(self, stretches: Integers) -> None:
+        """Guard the kernels, which trust their positions."""
+        if len(stretches) and (stretches[:, 0].min() < 0 or stretches[:, 1].max() > self.length):
+            raise IndexError("a stretch lies outside the symbols")
+
+    def at(self, positions: Integers) -> Integers:
+        """The symbols at some positions, with UNKNOWN for unknown ones."""
+        places, shifts = np.divmod(positions.clip(0) * self.bits, 8)
+        pairs = self.data[places] + 256 * self.data[places + 1].astype(np.int64)
+        is_unknown = np.searchsorted(self.unknown.ravel(), positions, side="right") % 2 == 1
+        return np.where(is_unknown, UNKNOWN, pairs >> shifts & (1 << self.bits) - 1)
+
+    def word_ends(self, stretches: Integers, length: int) -> Integers:
+        """Where the words of `length` known symbols that fit inside the stretches end."""
+        known = intervals.subtract(stretches, self.unknown)
+        known[:, 0] += length - 1
+        return known[intervals.lengths(known) > 0]
+
+    def count_words(self, ends: Integers, length: int, groups: int) -> Integers:
+        """Count the words that end in each row of (start, end, group), by group and packed word."""
+        self.check(ends[:, :2] - [length - 1, 0])
+        if len(ends) and not 0 <= ends[:, 2].min() <= ends[:, 2].max() < groups:
+            raise IndexError("a stretch belongs to no group")
+        counts = np.zeros((groups, 1 << (self.bits * length)), np.int64)
+        _symbols.count_words(self.data, self.bits, length, np.ascontiguousarray(ends), counts)
+        return counts
+
+
+class Packer:
+    """Builds Symbols from letters that arrive in pieces. `codes` maps a byte to its symbol."""
+
+    def __init__(self, codes: Mapping[int, int], letters: int) -> None:
+        self._bits = symbol_bits(letters)
+        table = np.full(256, _STRAY)
+        table[list(codes)] = list(codes.values())
+        self._table = np.where(table < 0, table, table << self._bits * np.arange(8)[:, None])
+        self._data = bytearray(_PADDING)
+        self._unknown = [np.empty((0, 2), np.int64)]
+        self._found = np.empty((0, 2), np.int64)
+        self.length = 0
+
+    def add(self, letters: bytes) -> int:
+        """Pack letters up to the first stray one, and return how many that was."""
+        if not letters:
+            return 0
+        needed = (self.length + len(letters)) * self._bits // 8 + _PADDING
+        self._data += bytes(needed - len(self._data))
+        if len(self._found) <= len(letters) // 2:
+            self._found = np.empty((len(letters) // 2 + 1, 2), np.int64)
+        packed, runs = _symbols.pack(
+            letters, self._table, self._bits, self._data, self.length, self._found
+        )
+        if runs:
+            self._unknown.append(self._found[:runs].copy())
+        self.length += packed
+        return packed
+
+    def finish(self) -> Symbols:
+        runs = np.concatenate(self._unknown)
+        unknown = intervals.join(runs, runs[1:, 0] == runs[:-1, 1])
+        return Symbols(np.frombuffer(self._data, np.uint8), self._bits, self.length, unknown)
