@@ -1,0 +1,249 @@
+"""What the commands do, for Python programs. docs/python.md has examples."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from cpgfind import dna, evaluation, paths, simulation, track
+from cpgfind.arrays import Floats, Integers, offsets
+from cpgfind.batch import Batch
+from cpgfind.catalog import load_model
+from cpgfind.evaluation import Accuracy
+from cpgfind.formats.fasta_writer import NAME_PREFIX
+from cpgfind.formats.labels import read_labels
+from cpgfind.hmm.model import Model
+from cpgfind.islands import IslandCaller, IslandOptions, island_engine
+from cpgfind.options import DEFAULT_MODEL
+from cpgfind.scoring import Scorer
+from cpgfind.sequences import FilePath, Sequences
+from cpgfind.shores import KINDS, tile
+from cpgfind.threads import thread_count
+
+Source: TypeAlias = Sequences | FilePath | Iterable[FilePath] | Mapping[str, Any]
+ModelSource: TypeAlias = Model | FilePath
+
+
+class Island(NamedTuple):
+    """Positions are 0-based and half-open, here and in Run. `log_odds` is in bits."""
+
+    sequence: str
+    start: int
+    end: int
+    log_odds: float
+
+
+class Run(NamedTuple):
+    """A stretch in one state, or of one kind."""
+
+    sequence: str
+    start: int
+    end: int
+    name: str
+
+
+class Score(NamedTuple):
+    sequence: str
+    length: int
+    log_likelihood: float
+    viterbi_log_probability: float
+    log_odds_bits_per_base: float | None
+
+
+def _sequences(source: Source) -> Sequences:
+    return source if isinstance(source, Sequences) else Sequences(source)
+
+
+def _open(
+    source: Source, model: ModelSource, threads: int | None
+) -> tuple[Model, Iterator[Batch], int]:
+    loaded, count = load_model(model), thread_count(threads)
+    return loaded, _sequences(source).batches(loaded.alphabet, count), count
+
+
+def _columns(batch: Batch, rows: Integers) -> tuple[Iterable[str], list[int], list[int]]:
+    sequences, starts, ends = batch.places(rows)
+    return map(batch.names.__getitem__, sequences.choices.tolist()), starts.tolist(), ends.tolist()
+
+
+def _runs(batch: Batch, rows: Integers, names: Sequence[str]) -> Iterator[Run]:
+    return map(Run, *_columns(batch, rows), map(names.__getitem__, rows[:, 2].tolist()))
+
+
+def decode(
+    sequences: Source,
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    method: str = "viterbi",
+    threshold: float | None = None,
+    min_length: int | None = None,
+    merge: int = 0,
+    threads: int | None = None,
+) -> list[Island]:
+    """Find the islands."""
+    model, batches, threads = _open(sequences, model, threads)
+    caller = IslandCaller(model, IslandOptions(method, threshold, min_length, merge), threads)
+    islands: list[Island] = []
+    for batch, found in caller.call_each(batches):
+        log_odds = caller.describe(batch, found, False, False).log_odds
+        islands += map(Island, *_columns(batch, batch.touching(found)), log_odds.tolist())
+    return islands
+
+
+def flanks(
+    sequences: Source,
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    threads: int | None = None,
+    **options: Any,
+) -> list[Run]:
+    """Tile the sequences as island, shore, shelf and open sea. The options are those of `decode`."""
+    model, batches, threads = _open(sequences, model, threads)
+    runs: list[Run] = []
+    for batch, tiles in tile(IslandCaller(model, IslandOptions(**options), threads), batches):
+        runs += _runs(batch, tiles, KINDS)
+    return runs
+
+
+def state_path(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
+) -> list[Run]:
+    """The Viterbi path, as runs of one state."""
+    model, batches, threads = _open(sequences, model, threads)
+    engine = paths.state_engine(model, threads)
+    runs: list[Run] = []
+    for batch in batches:
+        for rows in paths.best_path(engine, batch):
+            runs += _runs(batch, rows, model.states)
+    return runs
+
+
+def posterior(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
+) -> Iterator[tuple[str, Floats]]:
+    """Yield each record's name and the island probability of each base, which is NaN in a gap."""
+    model, batches, threads = _open(sequences, model, threads)
+    engine = island_engine(model, threads)
+    return (record for batch in batches for record in track.probabilities(engine, batch))
+
+
+def score(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
+) -> list[Score]:
+    """Score each record. Log probabilities are in nats."""
+    model, batches, threads = _open(sequences, model, threads)
+    scorer = Scorer(model, threads)
+    scores: list[Score] = []
+    for batch in batches:
+        records, *figures = scorer.score(batch)
+        columns = (
+            [None] * len(records) if values is None else values.tolist() for values in figures
+        )
+        scores += map(Score, map(batch.names.__getitem__, records.tolist()), *columns)
+    return scores
+
+
+def sample(
+    sequences: Source,
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    count: int = 1,
+    seed: int = 0,
+    states: bool = False,
+    threads: int | None = None,
+) -> list[list[Run]]:
+    """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
+    model, batches, threads = _open(sequences, model, threads)
+    sampler = paths.Sampler(model, count, seed, states, threads)
+    names = model.states if sampler.states else ("", "island")
+    runs: list[Run] = []
+    draws = [np.empty(0, np.int64)]
+    for batch in batches:
+        for rows in sampler.sample(batch):
+            runs += _runs(batch, rows, names)
+            draws.append(rows[:, 3])
+    numbers = np.concatenate(draws)
+    runs = list(map(runs.__getitem__, np.argsort(numbers, kind="stable").tolist()))
+    return [runs[a:b] for a, b in pairwise(offsets(np.bincount(numbers, minlength=count)))]
+
+
+def simulate(
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    length: int | None = None,
+    count: int = 1,
+    seed: int = 0,
+    states: bool = False,
+) -> tuple[dict[str, str], list[Run]]:
+    """Generate sequences by name, with their true islands or, with `states`, their whole paths."""
+    model, options = load_model(model), simulation.SimulationOptions(length, count, seed, states)
+    pieces, letters, runs = zip(*simulation.simulate(model, options), strict=True)
+    places, text = np.concatenate(pieces), b"".join(letters).decode()
+    lengths = np.zeros(count + 1, np.int64)
+    np.maximum.at(lengths, places[:, 2], places[:, 1])
+    names = [f"{NAME_PREFIX}{number}" for number in range(count + 1)]
+    bounds = pairwise(np.cumsum(lengths).tolist())
+    starts, ends, records, labels = np.concatenate(runs).T.tolist()
+    kinds = model.states if states else ("island",)
+    return (
+        {name: text[start:end] for name, (start, end) in zip(names[1:], bounds, strict=True)},
+        list(
+            map(Run, map(names.__getitem__, records), starts, ends, map(kinds.__getitem__, labels))
+        ),
+    )
+
+
+def train(
+    sequences: Source,
+    labels: FilePath | None = None,
+    *,
+    method: str | None = None,
+    model: ModelSource | None = None,
+    order: int | None = None,
+    update: str | None = None,
+    iterations: int | None = None,
+    tolerance: float | None = None,
+    pseudocount: float | None = None,
+    prior: ModelSource | None = None,
+    prior_weight: float | None = None,
+    unlabelled: str | None = None,
+    name: str = "",
+    description: str = "",
+    threads: int | None = None,
+) -> Model:
+    """Fit a model. The options, and their defaults, are those of `cpgfind train`."""
+    from cpgfind.training import plan  # Only training pays for importing it.
+
+    options = plan.TrainingOptions(
+        labels=None if labels is None else read_labels(os.fspath(labels)),
+        method=method,
+        model=None if model is None else load_model(model),
+        order=order,
+        update=update,
+        iterations=iterations,
+        tolerance=tolerance,
+        pseudocount=pseudocount,
+        prior=None if prior is None else load_model(prior),
+        prior_weight=prior_weight,
+        unlabelled=unlabelled,
+        name=name,
+        description=description,
+    )
+    return plan.train(_sequences(sequences), options, thread_count(threads))
+
+
+def evaluate(
+    calls: FilePath | Iterable[FilePath],
+    truth: FilePath,
+    sequences: Source,
+    *,
+    unlabelled: str = "auto",
+    threads: int | None = None,
+) -> list[Accuracy]:
+    """Compare each BED file of calls with a BED file of true regions."""
+    call_paths = [calls] if isinstance(calls, str | os.PathLike) else calls
+    truth_file, *call_files = (read_labels(os.fspath(path)) for path in (truth, *call_paths))
+    batch = _sequences(sequences).whole(dna.BASES, thread_count(threads))
+    return list(evaluation.evaluate(batch, truth_file, call_files, unlabelled))
