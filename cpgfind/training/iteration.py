@@ -1,0 +1,52 @@
+"""Baum-Welch and Viterbi training: count under the model, update it, and repeat."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cpgfind import intervals
+from cpgfind.arrays import Integers
+from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.graph import Counts
+from cpgfind.hmm.model import Model
+from cpgfind.hmm.symbols import Symbols
+
+log = logging.getLogger(__name__)
+
+
+def iterate(
+    model: Model,
+    symbols: Symbols,
+    segments: Integers,
+    update: Callable[[Model, Counts], Model],
+    *,
+    viterbi: bool,
+    iterations: int,
+    tolerance: float,
+    threads: int,
+) -> tuple[Model, dict[str, Any]]:
+    """The trained model, and an account of the run. Each score is from before its update."""
+    measure = "Viterbi log probability" if viterbi else "log-likelihood"
+    length = intervals.lengths(segments).sum()
+    reason = f"reached the limit of {iterations} iterations"
+    scores: list[float] = []
+    previous = None
+    for iteration in range(1, iterations + 1):
+        engine = Engine(model, threads)
+        count = engine.viterbi_counts if viterbi else engine.expected_counts
+        counts, score = count(symbols, segments)
+        scores.append(score)
+        log.info("iteration %d: %s %.6f", iteration, measure, score)
+        # Equal counts give an equal model, and so the same paths for ever.
+        if viterbi and previous and all(map(np.array_equal, counts, previous)):
+            reason = "converged: the paths no longer change"
+            break
+        model, previous = update(model, counts), counts
+        if not viterbi and iteration > 1 and abs(score - scores[-2]) < tolerance * length:
+            reason = f"converged: the log-likelihood changed by less than {tolerance:g} per base"
+            break
+    log.info("stopped after %d iterations; %s", len(scores), reason)
+    key = "viterbi_log_probabilities" if viterbi else "log_likelihoods"
+    return model, {"stopped": reason, key: scores}
