@@ -1,0 +1,118 @@
+# make demo    decode the bundled slice of human chr20
+# make test    run ruff, mypy and pytest
+# make batch   IN=genomes OUT=results [MODEL=human]: a BED and a bedGraph for each FASTA
+# make models  DATA=folder: train the shipped human models again
+# make bench   DATA=folder: time and memory beside other tools
+# make accuracy, make scale, make test-bounds: see docs/architecture.md
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+CPGFIND ?= $(BIN)/cpgfind
+MODEL ?= human
+IN ?= genomes
+OUT ?= results
+
+KERNELS := $(wildcard cpgfind/_[a-z]*.py cpgfind/*/_[a-z]*.py)
+INSTALLED := $(VENV)/installed
+DEVELOPING := $(VENV)/developing
+# A cpgfind that the caller names needs no setting up.
+READY := $(if $(filter file,$(origin CPGFIND)),$(INSTALLED))
+
+.PHONY: demo test test-bounds batch models bench accuracy scale data clean FORCE
+.DELETE_ON_ERROR:
+
+demo: $(READY)
+	$(CPGFIND) decode tests/data/chr20_slice.fa.gz
+
+$(INSTALLED): pyproject.toml $(KERNELS)
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(DEVELOPING): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(INSTALLED)
+
+# In this order, and never side by side, so that the kernels are compiled once.
+.PHONY: tools
+tools: $(DEVELOPING)
+	@$(MAKE) --no-print-directory --silent $(INSTALLED)
+
+test: tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# The kernels use pointers, which only AddressSanitizer can check. It gets a copy of the tree.
+test-bounds: tools
+	rm -rf build/bounds
+	mkdir -p build/bounds
+	tar -c --exclude='*.so' --exclude='*.c' cpgfind models tests docs pyproject.toml README.md Makefile \
+		| tar -x -C build/bounds
+	CFLAGS='-fsanitize=address -g' $(BIN)/pip install --quiet --no-deps \
+		--target build/bounds/site ./build/bounds
+	rm -r build/bounds/cpgfind
+	cd build/bounds && PYTHONPATH=$$PWD/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		$(abspath $(BIN))/pytest
+
+data:
+	@test -d "$(DATA)" || { echo 'set DATA to the folder that holds chr20.fa.gz' >&2; exit 2; }
+
+TRAIN = $(CPGFIND) train "$(DATA)/chr20.fa.gz" --labels "$(DATA)/chr20.blood_unmethylated.bed"
+TRAINED_ON = fitted to unmethylated regions of human chr20 in blood
+
+models: data $(READY)
+	$(TRAIN) --name human --description 'The default: $(TRAINED_ON)' -o models/human.yaml
+	$(TRAIN) --order 4 --name human-order4 -o models/human-order4.yaml \
+		--description 'The most accurate: four bases of context, $(TRAINED_ON)'
+
+bench accuracy: data tools
+	$(BIN)/python -m compileall -q cpgfind
+	$(BIN)/python -m benchmarks.$(subst bench,speed,$@) "$(DATA)" $(OPTIONS)
+
+scale: tools
+	$(BIN)/python -m benchmarks.scale
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info $(KERNELS:.py=.c) $(KERNELS:.py=.*.so)
+
+# Batch runs. cpgfind publishes an output only when it is whole, so a failed job leaves nothing new.
+
+ENDINGS := $(foreach kind,fa fasta fna fas,$(addprefix .$(kind),.gz .bgz .bz2 .xz .zst) .$(kind)) .2bit
+stem = $(firstword $(foreach e,$(ENDINGS),$(patsubst %$(e),%,$(filter %$(e),$(notdir $(1))))))
+
+ifneq ($(filter batch,$(MAKECMDGOALS)),)
+GENOMES := $(sort $(foreach ending,$(ENDINGS),$(wildcard $(IN)/*$(ending))))
+STEMS := $(foreach genome,$(GENOMES),$(call stem,$(genome)))
+ifeq ($(GENOMES),)
+$(error no FASTA file in $(IN); set IN to the folder that holds them)
+endif
+ifneq ($(shell ls '$(IN)' | grep -E '[] :;$$%*?=()"'\''\#&|<>`[].*\.(fa|fasta|fna|fas|2bit)(\.|$$)'),)
+$(error make cannot handle a space or a shell character in a file name; rename the file in $(IN))
+endif
+ifneq ($(words $(STEMS)),$(words $(sort $(STEMS))))
+$(error two files in $(IN) differ only in their ending, and would share their results)
+endif
+
+# This changes only when the model's content does, whatever its name or its date.
+$(OUT)/.model: FORCE $(READY)
+	@mkdir -p $(OUT)
+	@{ if test -f '$(MODEL)'; then cat '$(MODEL)'; else $(CPGFIND) models '$(MODEL)'; fi; } > $@.new \
+		|| { rm $@.new; exit 1; }
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+define GENOME_RULES
+$(OUT)/$(2).bed: $(1) $(OUT)/.model
+	@rm -f $$@
+	$(CPGFIND) decode --quiet -m '$(MODEL)' $$< -o $$@
+$(OUT)/$(2).bedGraph: $(1) $(OUT)/.model
+	@rm -f $$@
+	$(CPGFIND) posterior --quiet -m '$(MODEL)' $$< -o $$@
+batch: $(OUT)/$(2).bed $(OUT)/$(2).bedGraph
+endef
+$(foreach genome,$(GENOMES),$(eval $(call GENOME_RULES,$(genome),$(call stem,$(genome)))))
+endif

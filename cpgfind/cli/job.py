@@ -1,0 +1,153 @@
+"""What surrounds the work of a command: its files, its messages and its progress bar."""
+
+import logging
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import combinations, product
+from pathlib import Path
+from typing import IO, Any
+
+from cpgfind import intervals, reports
+from cpgfind.batch import Batch
+from cpgfind.catalog import load_model, model_path
+from cpgfind.errors import FileError, OptionError
+from cpgfind.formats.output import open_output
+from cpgfind.hmm.model import Model
+from cpgfind.sequences import Sequences
+from cpgfind.threads import thread_count
+
+_PROGRESS_DELAY = 0.5
+
+
+class Job(ExitStack[None]):
+    """Outputs opened through a job are published only if its block ends well."""
+
+    def __init__(
+        self,
+        output: str,
+        *,
+        fasta: Sequence[str] = (),
+        model: str | None = None,
+        also_read: Iterable[str | None] = (),
+        also_written: str | None = None,
+        chrom_sizes: str | None = None,
+        region: str | None = None,
+        mask: bool = False,
+        input_format: str | None = None,
+        threads: int | None = None,
+        quiet: bool = False,
+    ) -> None:
+        super().__init__()
+        self.output, self._model, self._chrom_sizes = output, model, chrom_sizes
+        self.threads = thread_count(threads)
+        inputs = [*fasta, model and model_path(model), *also_read]
+        _check_files(
+            list(filter(None, inputs)), [output, *filter(None, (also_written, chrom_sizes))]
+        )
+        self.sequences = Sequences(fasta, mask=mask, region=region, input_format=input_format)
+        self.sizes: dict[str, int] | None = None  # Filled with each record's length, if set.
+        self.summary = ""
+        self._records = self._bases = 0
+        self._started = time.monotonic()
+        self._is_watched = not quiet and sys.stderr is not None and sys.stderr.isatty()
+        self._bar: Any = None
+        self._log_to_standard_error(quiet)
+
+    def __enter__(self) -> "Job":
+        if self._is_watched and self.sequences.paths:
+            self._show_progress()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        super().__exit__(*failure)
+        if self._is_watched and failure[0] is None:
+            read = f"{self._bases:,} bases in {self._records:,} sequences" if self._records else ""
+            parts = ", ".join(filter(None, (self.summary, read))) or "done"
+            print(f"cpgfind: {parts}; {time.monotonic() - self._started:.1f} s", file=sys.stderr)
+
+    def _log_to_standard_error(self, quiet: bool) -> None:
+        job = self
+
+        class Handler(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                if job._bar is not None:
+                    job._bar.close()
+                kind = "warning: " if record.levelno >= logging.WARNING else ""
+                print(f"cpgfind: {kind}{record.getMessage()}", file=sys.stderr)
+
+        logger = logging.getLogger("cpgfind")
+        logger.handlers = [Handler()]
+        logger.setLevel(logging.WARNING if quiet else logging.INFO)
+
+    def _show_progress(self) -> None:
+        from tqdm import tqdm
+
+        paths = list(map(Path, self.sequences.paths))
+        total = (
+            sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
+        )
+        self._bar = tqdm(
+            desc="reading",
+            total=total,
+            unit="B",
+            unit_scale=True,
+            leave=False,
+            delay=_PROGRESS_DELAY,
+        )
+        self.sequences.on_read = self._bar.update
+
+    def load_model(self) -> Model:
+        assert self._model is not None
+        return load_model(self._model)
+
+    def batches(self, model: Model) -> Iterator[Batch]:
+        sizes_file = self.open(self._chrom_sizes) if self._chrom_sizes else None
+
+        def note(batch: Batch) -> None:
+            lengths = intervals.lengths(batch.records)
+            self._records, self._bases = self._records + len(lengths), self._bases + lengths.sum()
+            if sizes_file:
+                sizes_file.write(reports.sizes(batch))
+                sizes_file.flush()
+            if self.sizes is not None:
+                self.sizes.update(zip(batch.names, lengths.tolist(), strict=True))
+
+        return self.sequences.batches(model.alphabet, self.threads, note)
+
+    def open(self, path: str | None = None) -> IO[bytes]:
+        return self.enter_context(open_output(path or self.output))
+
+    def write(self, chunks: Iterable[bytes | memoryview]) -> None:
+        output = self.open()
+        for chunk in chunks:
+            if self._bar is not None and output.isatty():
+                self._bar.close()
+            output.write(chunk)
+            output.flush()
+
+
+def _identity(path: str, descriptor: int) -> object:
+    """Something that is equal for two names of one ordinary file, whether or not it exists yet."""
+    try:
+        status = os.fstat(descriptor) if path == "-" else Path(path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else object()
+
+
+def _check_files(inputs: list[str], outputs: list[str]) -> None:
+    if inputs.count("-") > 1:
+        raise OptionError("standard input can be read only once")
+    for written, read in product(outputs, inputs):
+        if _identity(written, 1) == _identity(read, 0) and (read == "-" or Path(read).exists()):
+            name = "standard output" if written == "-" else written
+            raise FileError(name, "this output is also an input, and would be lost")
+    for first, second in combinations(outputs, 2):
+        if first == second == "-" or _identity(first, 1) == _identity(second, 1):
+            raise OptionError("two outputs go to the same place")

@@ -1,0 +1,88 @@
+"""The `cpgfind` command, and the one place where errors become exit codes."""
+
+import gc
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Any, NoReturn
+
+import click
+
+from cpgfind import __version__
+from cpgfind.cli.decode import decode
+from cpgfind.cli.duration import duration
+from cpgfind.cli.evaluate import evaluate
+from cpgfind.cli.models import models
+from cpgfind.cli.plot import plot
+from cpgfind.cli.posterior import posterior
+from cpgfind.cli.sample import sample
+from cpgfind.cli.score import score
+from cpgfind.cli.shared import examples
+from cpgfind.cli.simulate import simulate
+from cpgfind.cli.train import train
+from cpgfind.errors import CpgfindError, OptionError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CpgfindError as error:
+            _fail(ctx, str(error), 2 if isinstance(error, OptionError) else 1)
+        except MemoryError:
+            _fail(ctx, "out of memory", 1)
+        except BrokenPipeError:
+            _die_of(signal.SIGPIPE)
+        except KeyboardInterrupt as interruption:
+            _die_of(interruption.args[0] if interruption.args else signal.SIGINT)
+
+
+def _fail(context: click.Context, message: str, status: int) -> NoReturn:
+    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+    click.echo(f"cpgfind: error: {shown}", err=True)
+    context.exit(status)
+
+
+def _die_of(number: int) -> NoReturn:
+    """Scratch files are gone by now. Ending by the signal tells make and the shell why."""
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
+    raise KeyboardInterrupt(number)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[decode, posterior, train, evaluate, plot, score, sample, simulate, duration, models],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples("cpgfind decode genome.fa > islands.bed", "cpgfind decode --help"),
+)
+@click.version_option(__version__, prog_name="cpgfind", message="%(prog)s %(version)s")
+def cpgfind() -> None:
+    """Find CpG islands with hidden Markov models."""
+
+
+def run() -> NoReturn:
+    # The threads of numpy's linear algebra slow its import, and its sums depend on their number.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"
+    gc.set_threshold(100_000)  # Imports make many objects, and next to no cycles.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    status = 0
+    try:
+        cpgfind(prog_name="cpgfind")
+    except SystemExit as stop:
+        status = stop.code if isinstance(stop.code, int) else 1
+    # An orderly exit would wait for a thread that may be reading a stalled pipe.
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)

@@ -1,0 +1,24 @@
+import click
+
+from cpgfind.cli import shared
+from cpgfind.options import require_choice
+
+
+@click.command(epilog=shared.examples("cpgfind models", "cpgfind models durbin > mine.yaml"))
+@click.argument("name", required=False)
+@shared.output
+def models(name: str | None, output: str) -> None:
+    """List the shipped models, or print one to edit."""
+    from cpgfind.catalog import load_model, shipped_models
+    from cpgfind.cli.job import Job
+
+    shipped = shipped_models()
+    require_choice("the name", name, shipped)
+    with Job(output, model=name, quiet=True) as job:
+        if name:
+            job.write([shipped[name].read_bytes()])
+        else:
+            job.write(
+                f"{title:<14}{model.size:>4} states  {model.description}\n".encode()
+                for title, model in zip(shipped, map(load_model, shipped), strict=True)
+            )

@@ -1,0 +1,60 @@
+from pathlib import PurePath
+from typing import Any
+
+import click
+
+from cpgfind.cli import shared
+from cpgfind.options import require_choice
+
+
+@click.command(
+    epilog=shared.examples(
+        "cpgfind plot genome.fa --region chr20:10,000-60,000 --track genes.bed -o plot.png"
+    )
+)
+@shared.fasta
+@shared.model
+@click.option(
+    "-o", "--output", required=True, type=shared.FILE, metavar="FILE", help="A .png, .svg or .pdf."
+)
+@click.option(
+    "--region",
+    required=True,
+    metavar="NAME[:START-END]",
+    help="What to draw; 1-based and inclusive.",
+)
+@click.option(
+    "--track",
+    "tracks",
+    multiple=True,
+    type=shared.FILE,
+    metavar="BED",
+    help="Draw these intervals beneath; may be repeated.",
+)
+@shared.calling
+@shared.reading
+def plot(
+    tracks: tuple[str, ...],
+    method: str,
+    threshold: float | None,
+    min_length: int | None,
+    merge: int,
+    **common: Any,
+) -> None:
+    """Draw a region: posterior, islands, CpGs and composition."""
+    from cpgfind import labels
+    from cpgfind.cli.job import Job
+    from cpgfind.formats.labels import read_labels
+    from cpgfind.islands import IslandCaller, IslandOptions
+    from cpgfind.plot import draw
+
+    kind = PurePath(common["output"]).suffix.lower()[1:] or "png"
+    require_choice("the extension of the picture", kind, ("png", "svg", "pdf"))
+    options = IslandOptions(method, threshold, min_length, merge)
+    with Job(also_read=tracks, **common) as job:
+        model, files = job.load_model(), list(map(read_labels, tracks))
+        job.sizes = {}
+        (batch,) = job.batches(model)
+        for file in files:
+            labels.require_shared_name(file, list(job.sizes))
+        draw(IslandCaller(model, options, job.threads), batch, files, job.open(), kind)

@@ -1,0 +1,51 @@
+from typing import Any
+
+import click
+
+from cpgfind.cli import shared
+from cpgfind.options import refuse
+
+
+@click.command(
+    epilog=shared.examples(
+        "cpgfind posterior genome.fa.gz > track.bedGraph",
+        "cpgfind posterior genome.fa.gz --bin 10 -o track.bw",
+    )
+)
+@shared.fasta
+@shared.model
+@shared.output
+@click.option("--precision", default=3, show_default=True, help="Decimals to round to.")
+@click.option("--bin", "bin_size", default=1, metavar="N", help="Average over bins of N bases.")
+@click.option("--track-line", is_flag=True, help="Begin with the line that genome browsers want.")
+@shared.chrom_sizes
+@shared.region
+@shared.reading
+def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) -> None:
+    """Write each base's island probability as bedGraph or bigWig.
+
+    Neighbours with equal rounded values share a row, and gaps have none. An output named .bw or
+    .bigWig is written as bigWig.
+    """
+    from itertools import chain
+
+    from cpgfind import reports
+    from cpgfind.cli.job import Job
+    from cpgfind.formats.tables import TRACK_LINE
+    from cpgfind.islands import island_engine
+    from cpgfind.track import TrackOptions
+
+    options = TrackOptions(precision, bin_size)
+    with Job(**common) as job:
+        model = job.load_model()
+        engine = island_engine(model, job.threads)
+        if job.output.lower().endswith((".bw", ".bigwig")):
+            from cpgfind.formats.bigwig import write_bigwig
+
+            refuse("is for bedGraph, not bigWig", track_line=track_line)
+            job.sizes = {}
+            rows = reports.track_rows(engine, job.batches(model), options)
+            write_bigwig(job.output, rows, 10**precision, job.sizes)
+        else:
+            text = reports.bedgraph(engine, job.batches(model), options)
+            job.write(chain([TRACK_LINE] * track_line, text))

@@ -1,0 +1,114 @@
+"""Arguments and options that several commands have."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import click
+from click.shell_completion import CompletionItem
+
+from cpgfind.options import DECODING_METHODS, DEFAULT_MODEL, INPUT_FORMATS, UNLABELLED_POLICIES
+
+Decorator: TypeAlias = Callable[[Any], Any]
+
+# The readers and writers report their own errors; the type is here for shell completion.
+FILE = click.Path(allow_dash=True, readable=False)
+
+
+def examples(*lines: str) -> str:
+    """An epilog that click will not rewrap."""
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _complete_model(context: click.Context, parameter: object, typed: str) -> list[CompletionItem]:
+    from cpgfind.catalog import shipped_models
+
+    names = [CompletionItem(name) for name in shipped_models() if name.startswith(typed)]
+    return names or [CompletionItem(typed, type="file")]
+
+
+def model_option(*names: str, help: str, default: str | None = None) -> Decorator:
+    return click.option(
+        *names,
+        default=default,
+        show_default=True,
+        metavar="NAME|YAML",
+        shell_complete=_complete_model,
+        help=help,
+    )
+
+
+fasta = click.argument("fasta", nargs=-1, required=True, type=FILE)
+model = model_option(
+    "-m", "--model", default=DEFAULT_MODEL, help="A shipped model or a model file."
+)
+output = click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    default="-",
+    metavar="FILE",
+    help="Write here, whole or not at all.",
+)
+region = click.option(
+    "--region",
+    metavar="NAME[:START-END]",
+    help="Limit the output to this region; 1-based and inclusive, as in samtools.",
+)
+chrom_sizes = click.option(
+    "--chrom-sizes", type=FILE, metavar="FILE", help="Also write each sequence's name and length."
+)
+seed = click.option("--seed", default=0, show_default=True, help="Seed of the random numbers.")
+unlabelled = click.option(
+    "--unlabelled",
+    type=click.Choice(UNLABELLED_POLICIES),
+    help="How to treat sequences with no label.  [default: auto]",
+)
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
+reading = together(
+    click.option("--mask", is_flag=True, help="Treat lower-case bases as unknown."),
+    click.option(
+        "--input-format",
+        type=click.Choice(INPUT_FORMATS),
+        help="Format of the sequences.  [default: by extension, else fasta]",
+    ),
+    click.option(
+        "-t", "--threads", type=int, help="Never changes a result.  [default: the cores available]"
+    ),
+    quiet,
+)
+calling = together(
+    click.option(
+        "--method",
+        type=click.Choice(DECODING_METHODS),
+        default="viterbi",
+        show_default=True,
+        help="Follow the best path, or each base's probability.",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="Least probability of an island base, for --method posterior.  [default: 0.5]",
+    ),
+    click.option(
+        "--min-length",
+        type=int,
+        metavar="N",
+        help="Drop shorter islands, after merging.  [default: the model's, 200 for CpG models]",
+    ),
+    click.option(
+        "--merge",
+        default=0,
+        metavar="N",
+        help="Join islands at most N bases apart, never over a gap.",
+    ),
+)

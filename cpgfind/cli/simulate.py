@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+from cpgfind.cli import shared
+from cpgfind.options import refuse
+
+
+@click.command(
+    epilog=shared.examples("cpgfind simulate -m casino --length 300 --labels truth.bed > rolls.fa")
+)
+@shared.model
+@shared.output
+@click.option(
+    "--length",
+    type=int,
+    metavar="N",
+    help="Length of each sequence; for a model with `end`, the most.  [default: 100000]",
+)
+@click.option("-n", "--count", default=1, show_default=True, help="How many sequences to make.")
+@shared.seed
+@click.option("--labels", type=shared.FILE, metavar="BED", help="Write the true islands here.")
+@click.option("--states", is_flag=True, help="Label every run of one state, not only the islands.")
+@shared.quiet
+def simulate(
+    length: int | None, count: int, seed: int, labels: str | None, states: bool, **common: Any
+) -> None:
+    """Generate FASTA from a model, with its true labels."""
+    from cpgfind import reports
+    from cpgfind.cli.job import Job
+    from cpgfind.simulation import SimulationOptions
+
+    if labels is None:
+        refuse("needs --labels", states=states)
+    with Job(also_written=labels, **common) as job:
+        model = job.load_model()
+        options = SimulationOptions(length, count, seed, states or not model.island.any())
+        bed_file, fasta_file = job.open(labels) if labels else None, job.open()
+        for fasta, bed in reports.simulated(model, options):
+            fasta_file.write(fasta)
+            if bed_file:
+                bed_file.write(bed)
+                bed_file.flush()
+        job.summary = f"simulated {count:,} sequences"

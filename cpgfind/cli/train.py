@@ -1,0 +1,75 @@
+from typing import Any
+
+import click
+
+from cpgfind.cli import shared
+from cpgfind.options import TRAINING_METHODS, UPDATES
+
+
+@click.command(
+    epilog=shared.examples(
+        "cpgfind train genome.fa.gz -o species.yaml",
+        "cpgfind train chr20.fa.gz --labels unmethylated.bed --order 4 -o model.yaml",
+    )
+)
+@shared.fasta
+@shared.output
+@click.option("--labels", type=shared.FILE, metavar="BED", help="Known islands, or known states.")
+@click.option(
+    "--method",
+    type=click.Choice(TRAINING_METHODS),
+    help="[default: discriminative with labels, baum-welch without]",
+)
+@shared.model_option("-m", "--model", help="The model to start from.  [default: built in]")
+@click.option("--order", type=int, metavar="K", help="Bases of context, 1 to 5.  [default: 1]")
+@click.option(
+    "--update",
+    type=click.Choice(UPDATES),
+    help="tied stays on CpG islands; all is the textbook update.  [default: tied for CpG models]",
+)
+@click.option("--iterations", type=int, metavar="N", help="The most to run.  [default: 100]")
+@click.option(
+    "--tolerance",
+    type=float,
+    metavar="X",
+    help="Stop at a smaller change of log-likelihood per base; 0 never does.  [default: 1e-7]",
+)
+@click.option(
+    "--pseudocount",
+    type=float,
+    metavar="X",
+    help="Add to the count of each allowed parameter.  [default: 1, or 0 with --prior]",
+)
+@shared.model_option("--prior", help="Take pseudocounts from this model's probabilities.")
+@click.option(
+    "--prior-weight", type=float, metavar="W", help="The counts that each row of it is worth."
+)
+@shared.unlabelled
+@click.option("--name", default="", help="A name to record in the model.")
+@click.option("--description", default="", help="A description to record in the model.")
+@shared.reading
+def train(
+    fasta: tuple[str, ...],
+    output: str,
+    mask: bool,
+    input_format: str | None,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Fit a model to sequence, with labels or without.
+
+    Without labels, Baum-Welch adapts a CpG model to a new species. With labels, the model is fitted
+    and tuned to reproduce them; --method counts gives the plain maximum-likelihood estimate instead.
+    """
+    from cpgfind import api
+    from cpgfind.catalog import model_path
+    from cpgfind.cli.job import Job
+    from cpgfind.formats.model_writer import model_text
+
+    others = [options["labels"], options["prior"] and model_path(options["prior"])]
+    reading: dict[str, Any] = {"mask": mask, "input_format": input_format, "quiet": quiet}
+    with Job(output, fasta=fasta, model=options["model"], also_read=others, **reading) as job:
+        file = job.open()  # First, so that a bad path does not waste the training.
+        model = api.train(job.sequences, **options)
+        file.write(model_text(model).encode())
+        job.summary = f"trained {model.size:,} states on {model.training['data']['length']:,} bases"
