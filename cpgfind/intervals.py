@@ -62,7 +62,7 @@ def intersect(intervals: Integers, others: Integers) -> Integers:
 
 def subtract(intervals: Integers, others: Integers) -> Integers:
     """The parts of the intervals, in any order, outside the others. Extra columns are kept."""
-    edges = np.concatenate(([-1], others[:, :2].ravel(), [np.iinfo(np.int64).max]))
+    edges = np.concatenate(([0], others[:, :2].ravel(), [np.iinfo(np.int64).max]))
     spaces = edges.reshape(-1, 2)
     return intersect(intervals, spaces[lengths(spaces) > 0])
 

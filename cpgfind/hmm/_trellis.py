@@ -107,6 +107,7 @@ class Trellis:
     width: int64_t
     span: int64_t
     steps: int64_t[:, ::1]
+    first_lane_step: int64_t
     clean_steps: int64_t[::1]
     entry_from: int32_t[::1]
     entry_to: int32_t[::1]
@@ -157,8 +158,9 @@ class Trellis:
         self.linear, self.best, self.span = tables.linear, tables.best, tables.span
         self.letters, self.bits, self.order = layout.letters, layout.bits, layout.order
         self.windows, self.width = layout.windows, layout.width
-        self.steps, self.clean_steps = layout.steps, layout.clean_steps
-        self.entry_from, self.entry_to = layout.entry_from, layout.entry_to
+        self.steps, self.clean_steps = tables.steps, layout.clean_steps
+        self.first_lane_step = tables.first_lane_step
+        self.entry_from, self.entry_to = tables.entry_from, tables.entry_to
         self.weights, self.steady = tables.weights, tables.steady
         self.dense, self.transposed = tables.dense, tables.transposed
         self.labels, self.clean_labels = tables.labels, tables.clean_labels
@@ -236,6 +238,7 @@ class Trellis:
         """The number of a step near an unknown symbol or an end of the segment."""
         context: int64_t = 0
         symbol: int64_t = 0
+        by_lane: bint = False
         place: int64_t
         for place in range(position - self.order, position + 1):
             context = (symbol * self.windows + context) // (self.letters + 1)
@@ -243,15 +246,19 @@ class Trellis:
                 run += 1
             if place == self.block.closing:
                 symbol = self.letters + 1
-            elif place < self.block.opening or (
-                run < self.unknown.shape[0] and self.unknown[run, 0] <= place
-            ):
+            elif place < self.block.opening:
                 symbol = self.letters
+            elif run < self.unknown.shape[0] and self.unknown[run, 0] <= place:
+                symbol, by_lane = self.letters, True
             else:
                 symbol = _window(address(self.data[0]), place * self.bits, (1 << self.bits) - 1)
         if position == self.block.opening:
             context = self.windows
-        return symbol * (self.windows + 1) + context
+        # A path cannot change over to lanes until its context is whole, so it may start on them.
+        whole: int64_t = min(self.block.opening + self.order, self.block.closing)
+        if position < whole and run < self.unknown.shape[0]:
+            by_lane |= self.unknown[run, 0] < whole
+        return symbol * (self.windows + 1) + context + by_lane * self.first_lane_step
 
     # Planning a block
 

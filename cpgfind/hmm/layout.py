@@ -36,6 +36,15 @@ def _remembered(sources: bytes, targets: bytes, emits: bytes, states: int) -> "L
     )
 
 
+def step_rows(
+    entry_steps: Integers, contexts: Integers, following: Integers, widths: Integers
+) -> Integers:
+    """The kernel's Step for each step, given the step of each entry and the contexts it joins."""
+    bounds = offsets(np.bincount(entry_steps, minlength=len(contexts)))
+    columns = widths[contexts], widths[following], offsets(widths)[following]
+    return np.column_stack((bounds[:-1], bounds[1:], *columns))
+
+
 class Layout:
     """Contexts are numbered in base `letters + 1`, with the newest symbol as the highest digit."""
 
@@ -51,6 +60,7 @@ class Layout:
         self.order, live = self._choose_order(sources, targets, allowed[:-1])
         self.windows = len(live)
         self.width = self._clean_width(live, self.order)
+        self.slots = np.arange(self.width)
         live = np.vstack((live, np.eye(2, states + 2, states, np.bool_)))
         self.widths = np.maximum(live.sum(axis=1), self.width)
         self.first_slots = offsets(self.widths)
@@ -120,17 +130,8 @@ class Layout:
         self.entry_from = member_slots[owners].astype(np.int32)
         self.entry_to = member_slots[arrivals].astype(np.int32)
 
-        bounds = offsets(np.bincount(entry_steps, minlength=len(symbols)))
-        # The columns of the kernel's Step.
-        self.steps = np.column_stack(
-            (
-                bounds[:-1],
-                bounds[1:],
-                self.widths[contexts],
-                self.widths[following],
-                self.first_slots[following],
-            )
-        )
+        self.step_contexts, self.step_following = contexts, following
+        self.steps = step_rows(entry_steps, contexts, following, self.widths)
         newest, older = np.divmod(self._clean_windows(self.order + 1), begin)
         self.clean_steps = newest * (begin + 1) + older
         self.clean_contexts = (older, following[self.clean_steps])

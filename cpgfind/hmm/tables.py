@@ -3,9 +3,11 @@
 from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cpgfind.arrays import Floats, Integers, divide, sum_by
 from cpgfind.hmm.graph import Counts, Graph
+from cpgfind.hmm.lanes import lanes_of
 from cpgfind.hmm.layout import layout_of
 from cpgfind.hmm.model import Model
 
@@ -30,34 +32,46 @@ class Tables:
     def __init__(self, model: Model, labels: Integers, best: bool) -> None:
         self.graph = graph = Graph(model, best)
         self.layout = layout = layout_of(graph)
-        self.labels = np.append(labels, [0, 0]).astype(np.int32)[layout.slot_nodes]
-        slots = np.arange(layout.width)
-        self._labels_before, self.clean_labels = (
-            self.labels[layout.first_slots[contexts, None] + slots]
-            for contexts in layout.clean_contexts
-        )
-
+        self.best = best
         emissions = np.ones((model.size + 2, layout.letters + 2))
         emissions[: model.size, : layout.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]
         smallest = np.prod([factor[factor > 0].min(initial=1) for factor in factors])
-        self.best = best
         self.linear = bool(not best and smallest >= _SMALLEST_WEIGHT and _mixes(graph))
         self.zero = 0.0 if self.linear else -np.inf
         self._times = np.multiply if self.linear else np.add
         self._plus = np.add if self.linear else np.maximum
-        if not self.linear:
-            with np.errstate(divide="ignore"):
-                factors = [np.log(factor) for factor in factors]
-        if best:
-            factors = [np.round(factor / SCORE_UNIT) * SCORE_UNIT for factor in factors]
-        self.weights = self._times(
-            factors[0][layout.entry_edges], factors[1][layout.entry_emissions]
-        )
-
+        self._list_entries(*factors, np.append(labels, [0, 0]).astype(np.int32))
         self._keys, self._entries = layout.entries_of(layout.clean_steps)
         self.span = self._choose_span(float(smallest))
         self._build_dense()
+
+    def _converted(self, probabilities: Floats) -> Floats:
+        if self.linear:
+            return probabilities
+        with np.errstate(divide="ignore"):
+            logs = np.log(probabilities)
+        return np.round(logs / SCORE_UNIT) * SCORE_UNIT if self.best else logs
+
+    def _list_entries(self, edges: Floats, emissions: Floats, labels: NDArray[np.int32]) -> None:
+        layout = self.layout
+        self.steps, self.entry_from, self.entry_to = layout.steps, layout.entry_from, layout.entry_to
+        self.labels = labels[layout.slot_nodes]
+        self._labels_before, self.clean_labels = (
+            self.labels[layout.first_slots[contexts, None] + layout.slots]
+            for contexts in layout.clean_contexts
+        )
+        factors = (edges, layout.entry_edges), (emissions, layout.entry_emissions)
+        self.weights = self._times(*(self._converted(values)[used] for values, used in factors))
+        lanes = lanes_of(layout, self.graph.model.island.tobytes()) if self.best else None
+        self.first_lane_step = len(self.steps) if lanes else 0
+        if lanes:
+            averaged = lanes.weights(np.multiply(*(values[used] for values, used in factors)))
+            self.weights = np.append(self.weights, self._converted(averaged))
+            self.steps = np.concatenate((self.steps, lanes.steps))
+            self.entry_from = np.append(self.entry_from, lanes.entry_from.astype(np.int32))
+            self.entry_to = np.append(self.entry_to, lanes.entry_to.astype(np.int32))
+            self.labels = np.append(self.labels, labels[lanes.slot_nodes])
 
     def _choose_span(self, smallest: float) -> int:
         """How many symbols a stride covers; 0 if the model is better left sparse."""
@@ -105,7 +119,7 @@ class Tables:
 
     def counts(self, tally: Floats) -> Counts:
         """Turn the kernel's tally, of sparse entries and then dense cells, into model counts."""
-        entries = tally[: len(self.weights)].copy()
+        entries = tally[: len(self.layout.entry_edges)].copy()  # Steps by lane count for nothing.
         if self.span:
             cells = tally[len(self.weights) :].reshape(self.dense.shape)
             singles = len(self._products[0])
