@@ -52,7 +52,11 @@ def pieces_of_mapping(sequences: Mapping[str, Any]) -> Iterator[Piece]:
     for name in sequences:
         if name.split() != [name]:
             raise FileError(source, f"the name {name!r} is not one word")
-    return _pieces_of_records(source, sequences.items())
+    texts = (
+        s.encode(errors="replace") if isinstance(s, str) else bytes(s) for s in sequences.values()
+    )
+    letters = (text.translate(None, b" \t\r\n") for text in texts)
+    return _pieces_of_records(source, zip(sequences, letters, strict=True))
 
 
 class _Lines:
@@ -152,7 +156,7 @@ def _guarded(source: str, function: Callable[..., Any], *arguments: Any) -> Any:
             lost = "Premature end|Expected sequence length"
             warnings.filterwarnings("error", lost, BiopythonParserWarning)
             return function(*arguments)
-    except (ValueError, LookupError, AssertionError, RuntimeError, Warning) as error:
+    except (ValueError, LookupError, AssertionError, RuntimeError, MemoryError, Warning) as error:
         reason = " ".join(str(error).split()) or "it is damaged"
         raise FileError(source, f"cannot read a record: {reason}") from None
 
@@ -165,7 +169,7 @@ def _pieces_of_records(source: str, records: Iterable[tuple[str, Any]]) -> Itera
             if start:
                 yield piece
                 piece, size = Piece(source, [], []), 0
-            piece.parts.append(_letters(source, name, sequence[start : start + PIECE_SIZE]))
+            piece.parts.append(_letters(source, name, sequence, start))
             size += len(piece.parts[-1]) + 1
         if size > PIECE_SIZE:
             yield piece
@@ -173,11 +177,9 @@ def _pieces_of_records(source: str, records: Iterable[tuple[str, Any]]) -> Itera
     yield piece
 
 
-def _letters(source: str, name: str, sequence: Any) -> bytes:
+def _letters(source: str, name: str, sequence: Any, start: int) -> bytes:
+    """Biopython reads a 2bit sequence only now, and a GenBank record need not hold one at all."""
     try:
-        letters = (
-            sequence.encode(errors="replace") if isinstance(sequence, str) else bytes(sequence)
-        )
-    except (ValueError, RuntimeError) as error:
+        return bytes(sequence[start : start + PIECE_SIZE])
+    except (ValueError, RuntimeError, OverflowError) as error:
         raise FileError(source, f"record {name} does not hold its sequence ({error})") from None
-    return letters.translate(None, b" \t\r\n")

@@ -55,7 +55,11 @@ class Tables:
 
     def _list_entries(self, edges: Floats, emissions: Floats, labels: NDArray[np.int32]) -> None:
         layout = self.layout
-        self.steps, self.entry_from, self.entry_to = layout.steps, layout.entry_from, layout.entry_to
+        self.steps, self.entry_from, self.entry_to = (
+            layout.steps,
+            layout.entry_from,
+            layout.entry_to,
+        )
         self.labels = labels[layout.slot_nodes]
         self._labels_before, self.clean_labels = (
             self.labels[layout.first_slots[contexts, None] + layout.slots]

@@ -13,6 +13,8 @@ from cpgfind.training.chains import BACKGROUND, ISLAND, chain_model
 # The least chance of leaving an island at each base. An island that runs off the end of a contig
 # is spared about log(1 / this) of its toll.
 _LEAST_LEAVING = 0.01
+# In nats, for any one word.
+_STEEPEST_TILT = 10
 
 
 class Rule(NamedTuple):
@@ -57,9 +59,9 @@ def stochastic_model(rule: Rule, background: Floats) -> Model:
 
     # Were the island chain to grow as fast as the background, the model would live in islands.
     # Tilting both chains alike cures that, and no path's posterior depends on it.
-    tilt = 0.0
+    tilt, most = 0.0, _STEEPEST_TILT / max(1e-9, np.abs(gains).max())
     if excess(0) > 0:
-        tilt = optimize.brentq(excess, 0, 1, xtol=1e-6) if excess(1) < 0 else 1.0
+        tilt = optimize.brentq(excess, 0, most, xtol=1e-6) if excess(most) < 0 else most
     pair = _pair(rule) * chain(tilt)
     pair *= _following(_perron(pair)[1])
     return chain_model(pair / pair.sum(axis=(1, 3), keepdims=True))

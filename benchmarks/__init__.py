@@ -1,0 +1,1 @@
+"""Scripts that measure cpgfind. The Makefile runs them."""

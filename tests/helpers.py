@@ -1,0 +1,91 @@
+"""Small builders that many tests share."""
+
+import gzip
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cpgfind import Model, Sequences
+from cpgfind.hmm.model import Transitions
+from cpgfind.training.chains import chain_model
+
+DATA = Path(__file__).parent / "data"
+SLICE = DATA / "chr20_slice.fa.gz"
+CHR20 = "".join(gzip.decompress(SLICE.read_bytes()).decode().splitlines()[1:])
+# 40 kb with several islands, and 3 kb with none.
+RICH = CHR20[250_000:290_000]
+POOR = CHR20[100_000:103_000]
+COMMAND = [sys.executable, "-m", "cpgfind"]
+
+
+def fasta(records, width=60):
+    return "".join(
+        f">{name}\n" + "".join(text[i : i + width] + "\n" for i in range(0, len(text), width))
+        for name, text in records.items()
+    )
+
+
+def rows(text):
+    """Tab-separated lines, with numbers as numbers."""
+
+    def value(field):
+        for kind in (int, float):
+            try:
+                return kind(field)
+            except ValueError:
+                pass
+        return field
+
+    lines = (line.split("\t") for line in text.splitlines())
+    return [(name, *map(value, rest)) for name, *rest in lines]
+
+
+def batch_of(text, model):
+    return Sequences({"test": text}).whole(model.alphabet, 1)
+
+
+def make_model(transitions, emissions, alphabet, states=None, island=None, **fields):
+    size = len(transitions)
+    return Model(
+        states=tuple(states or (f"s{number}" for number in range(size))),
+        alphabet=alphabet,
+        transitions=Transitions.from_matrix(np.array(transitions, float)),
+        emissions=np.array(emissions, float),
+        island=np.arange(size) % 2 == 0 if island is None else np.array(island),
+        **{key: None if value is None else np.array(value, float) for key, value in fields.items()},
+    )
+
+
+def normalised(weights):
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def random_model(random, emitting, silent=0, end=False, alphabet="abc", zeros=0.3):
+    """Silent states stand anywhere in the list, and lead only to later ones or emitting ones."""
+    size = emitting + silent
+    is_silent = random.permutation(size) < silent
+    weights = random.random((size, size + 1)) * (random.random((size, size + 1)) > zeros)
+    weights[:, :size][np.tril(np.outer(is_silent, is_silent))] = 0
+    weights[np.arange(size), random.choice(np.flatnonzero(~is_silent), size)] += 0.1
+    weights[:, size] = (weights[:, size] + 0.05) * end
+    weights = normalised(weights)
+    emissions = random.random((size, len(alphabet))) * (
+        random.random((size, len(alphabet))) > zeros
+    )
+    emissions[np.arange(size), random.integers(len(alphabet), size=size)] += 0.1
+    return make_model(
+        weights[:, :size],
+        normalised(emissions) * ~is_silent[:, None],
+        alphabet,
+        start=normalised(random.random(size)),
+        end=weights[:, size] if end else None,
+    )
+
+
+def random_cpg_model(random, order=1):
+    switches = np.array([[1, 0.01], [0.005, 1]])[:, :, None, None]
+    pair = (random.random((2, 2, 4**order, 4)) + 0.2) * switches
+    model = chain_model(pair / pair.sum(axis=(1, 3), keepdims=True))
+    return replace(model, start=normalised(random.random(model.size)), min_length=1)

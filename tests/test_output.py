@@ -1,0 +1,242 @@
+"""Output files, failures, signals and the terminal."""
+
+import gzip
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+import pytest
+
+import cpgfind
+from cpgfind.cli.main import cpgfind as group
+from tests.helpers import COMMAND, POOR, RICH, SLICE, fasta
+
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_an_error_leaves_the_old_file(shell):
+    shell.write("old.bed", "old")
+    shell.write("bad.fa", fasta({"good": RICH, "bad": "AC!"}))
+    assert shell.attempt("decode", "bad.fa", "-o", "old.bed", "--chrom-sizes", "sizes").status == 1
+    assert shell.read("old.bed") == "old"
+    assert sorted(path.name for path in Path().iterdir()) == ["bad.fa", "old.bed", "rich.fa"]
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_the_old_file(shell, number, threads):
+    shell.write("old.bed", "old")
+    command = [*COMMAND, "posterior", "-", "-o", "old.bed", "-t", threads]
+
+    def unignore():
+        signal.signal(number, signal.SIG_DFL)  # A shell ignores SIGINT for its background jobs.
+
+    with subprocess.Popen(command, preexec_fn=unignore, **PIPES) as process:
+        process.stdin.write(fasta({"a": RICH * 20}).encode())
+        process.stdin.flush()
+        wait_for(lambda: list(Path().glob(".*partial")))
+        process.send_signal(number)
+        assert process.wait(60) == -number
+        assert process.stderr.read() == b""
+    assert shell.read("old.bed") == "old"
+    assert not list(Path().glob(".*partial"))
+
+
+@pytest.mark.parametrize("name", ["old.bedGraph", "old.bedGraph.gz", "old.bw"])
+def test_a_full_disk_leaves_the_old_file(shell, name):
+    shell.write(name, "old")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    command = [*COMMAND, "posterior", "rich.fa", "-o", name]
+    result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert f"{name}: cannot write" in result.stderr
+    assert shell.read(name) == "old"
+    assert len(list(Path().iterdir())) == 2
+
+
+def test_a_bigwig_that_the_library_fails_to_finish_is_not_published(shell):
+    """The one row fits in the limit, and the file that the library makes of it does not."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+
+    command = [*COMMAND, "posterior", shell.write("a.fa", ">a\nAAAA"), "-o", "a.bw"]
+    result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert sorted(path.name for path in Path().iterdir()) == ["a.fa", "rich.fa"]
+
+
+def test_no_islands_give_an_empty_file(shell):
+    shell.run("decode", shell.write("poor.fa", fasta({"poor": POOR})), "-o", "none.bed")
+    assert shell.read("none.bed") == ""
+
+
+def test_links_pipes_and_devices_are_written_through(shell):
+    expected = shell.run("decode", "rich.fa")
+    Path(shell.write("real.bed", "old")).chmod(0o640)
+    Path("link.bed").symlink_to("real.bed")
+    shell.run("decode", "rich.fa", "-o", "link.bed")
+    assert Path("link.bed").is_symlink()
+    assert (shell.read("real.bed"), Path("real.bed").stat().st_mode & 0o777) == (expected, 0o640)
+
+    os.mkfifo("pipe")
+    with subprocess.Popen(["cat", "pipe"], stdout=subprocess.PIPE, text=True) as reader:
+        shell.run("decode", "rich.fa", "-o", "pipe")
+        assert reader.stdout.read() == expected
+    assert Path("pipe").is_fifo()
+
+    assert shell.run("decode", "rich.fa", "-o", os.devnull) == ""
+    assert Path(os.devnull).is_char_device()
+    with Path("real.bed").open("a") as appended:
+        subprocess.run([*COMMAND, "decode", "rich.fa", "-o", "/dev/stdout"], stdout=appended)
+    assert shell.read("real.bed") == 2 * expected
+
+
+def test_a_name_ending_in_gz_is_compressed(shell):
+    shell.run("decode", "rich.fa", "-o", "a.bed.gz")
+    assert gzip.decompress(Path("a.bed.gz").read_bytes()).decode() == shell.run("decode", "rich.fa")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "decode rich.fa -o ./rich.fa",
+        "decode rich.fa -o link",
+        "posterior rich.fa --chrom-sizes rich.fa",
+        "decode rich.fa -m a.yaml -o a.yaml",
+        "train rich.fa --labels a.bed -o a.bed",
+        "evaluate a.bed --truth a.bed --fasta rich.fa -o a.bed",
+        "simulate -m a.yaml --labels a.yaml",
+        "duration geometric --mean 5 -m a.yaml -o a.yaml",
+    ],
+)
+def test_an_output_may_not_be_an_input(shell, command):
+    Path("link").symlink_to("rich.fa")
+    shell.write("a.yaml", shell.run("models", "human"))
+    shell.write("a.bed", "rich\t1\t500\n")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    outcome = shell.attempt(*command.split())
+    assert outcome.status == 1
+    assert "also an input" in outcome.errors
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_an_output_that_cannot_be_made(shell):
+    for path in ("absent/a.bed", ".", "absent/"):
+        outcome = shell.attempt("decode", "rich.fa", "-o", path)
+        assert (outcome.status, outcome.errors.count("\n")) == (1, 1)
+        assert f"{path}: cannot write" in outcome.errors
+
+
+def test_a_closed_pipe_ends_the_command_quietly():
+    with subprocess.Popen([*COMMAND, "posterior", SLICE, "--precision", "9"], **PIPES) as process:
+        assert process.stdout.readline().startswith(b"chr20\t60000\t")
+        process.stdout.close()
+        assert process.wait(60) == -signal.SIGPIPE
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "decode rich.fa --method posterior --threshold nan",
+        "decode rich.fa --method posterior --threshold 1.5",
+        "decode rich.fa --threshold 0.5",
+        "decode rich.fa --min-length -1",
+        "decode rich.fa --merge 99999999999999999999999",
+        "decode rich.fa --threads 0",
+        "decode rich.fa --region rich:0-5",
+        "decode rich.fa --region rich:9-5",
+        "decode rich.fa --flanks --format tsv",
+        "decode rich.fa --states --min-length 0",
+        "decode rich.fa -o a --chrom-sizes ./a",
+        "decode - -",
+        "posterior rich.fa --bin 0",
+        "posterior rich.fa --precision 99",
+        "train rich.fa --tolerance nan",
+        "train rich.fa --pseudocount inf",
+        "train rich.fa --iterations 0",
+        "train rich.fa --order 6",
+        "train rich.fa --method counts",
+        "train rich.fa --prior durbin",
+        "train rich.fa -m casino --update tied",
+        "sample rich.fa -n 0",
+        "simulate --seed -1",
+        "duration geometric --mean nan",
+        "duration minimum --mean 100 --shortest 200",
+        "duration range --shortest 9 --longest 5",
+        "duration range --shortest 9",
+        "duration geometric --mean 5 --stages 2",
+        "plot rich.fa --region rich -o a.txt",
+    ],
+)
+def test_a_bad_option_is_a_usage_error(shell, command):
+    outcome = shell.attempt(*command.split())
+    assert (outcome.status, outcome.output) == (2, "")
+    assert len(list(Path().iterdir())) == 1
+
+
+def test_chrom_sizes(shell):
+    shell.write("more.fa", ">empty\n>gap\nNNNN\n>b\nACG\n")
+    shell.run("posterior", "rich.fa", "more.fa", "--region", "b", "--chrom-sizes", "sizes")
+    assert shell.read("sizes") == "rich\t40000\ngap\t4\nb\t3\n"
+
+
+@pytest.mark.parametrize("name", ["", *group.commands])
+def test_every_help_has_an_example(shell, name):
+    assert f"Example:\n    cpgfind {name}" in shell.run(*name.split(), "--help")
+
+
+def test_help_and_decode_import_only_what_they_need(shell):
+    def imports(*arguments):
+        command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+    assert "numpy" not in imports("decode", "--help")
+    assert not any(name in imports("decode", "rich.fa") for name in ("scipy", "tqdm", "matplotlib"))
+
+
+def test_version_and_completion(shell):
+    assert shell.run("--version") == f"cpgfind {cpgfind.__version__}\n"
+    asking = {
+        "_CPGFIND_COMPLETE": "bash_complete",
+        "COMP_WORDS": "cpgfind decode -m hu",
+        "COMP_CWORD": "3",
+    }
+    answer = subprocess.check_output(COMMAND, env=os.environ | asking, text=True)
+    assert answer.split()[:2] == ["plain,human", "plain,human-order4"]
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_a_terminal_gets_progress_and_a_summary(shell, quiet):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    command = [*COMMAND, "decode", "-", *["--quiet"] * quiet]
+    with subprocess.Popen(command, **PIPES | {"stderr": theirs}) as process:
+        for name in "ab":
+            process.stdin.write(fasta({name: RICH * 20}).encode())
+            time.sleep(0.6)  # The bar is for work that takes a while.
+        output = process.communicate()[0].decode()
+    os.write(theirs, b"end")
+    screen = b""
+    while not screen.endswith(b"end"):
+        screen += os.read(ours, 10_000)
+    assert all(line[0] in "ab" for line in output.splitlines())
+    assert (b"reading" in screen) == (b"1,600,000 bases in 2 sequences" in screen) == (not quiet)
+    assert (screen == b"end") == quiet

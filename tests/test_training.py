@@ -1,0 +1,244 @@
+"""Training, by every method."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from Bio.Seq import reverse_complement
+from numpy.testing import assert_allclose
+
+import cpgfind
+from cpgfind.hmm.engine import Engine
+from cpgfind.training import chains, weighted
+from tests.helpers import CHR20, RICH, SLICE, batch_of, make_model, normalised, random_model, rows
+
+LABELS = "rich\t9000\t10000\nrich\t27000\t30000\n"
+
+
+@pytest.mark.parametrize("order", [1, 2, 5])
+@pytest.mark.parametrize("pseudocount", [0, 0.5])
+def test_counts_are_plain_maximum_likelihood(shell, order, pseudocount):
+    text = RICH[:9500] + "N" + RICH[9501:20_000] + "N" * 50 + RICH[20_050:]
+    signs = ["+" if 9000 <= i < 10_000 or 27_000 <= i < 30_000 else "-" for i in range(len(text))]
+    states = [text[i + 1 - order : i + 1] + signs[i] for i in range(order - 1, len(text))]
+    seen = Counter(pair for pair in pairwise(states) if "N" not in "".join(pair))
+    options = {"method": "counts", "order": order, "pseudocount": pseudocount}
+    model = cpgfind.train({"rich": text}, shell.write("a.bed", LABELS), **options)
+    matrix, numbers = model.matrix, {state: n for n, state in enumerate(model.states)}
+    assert_allclose(matrix.sum(axis=1), 1)
+    for source in {source for source, _ in seen}:
+        targets = [source[1:-1] + base + sign for sign in "+-" for base in "ACGT"]
+        expected = normalised(np.array([seen[source, target] + pseudocount for target in targets]))
+        assert_allclose(matrix[numbers[source], [numbers[target] for target in targets]], expected)
+
+
+def test_a_prior_adds_its_rows_with_a_weight(shell):
+    shell.write("a.bed", "a\t0\t3\tFair\na\t3\t5\tLoaded\n")
+    model = cpgfind.train({"a": "12166"}, "a.bed", model="casino", prior="casino", prior_weight=10)
+    assert_allclose(model.matrix, normalised(np.array([[2 + 9.5, 1 + 0.5], [1, 1 + 9]])))
+    assert_allclose(model.emissions[1], np.array([1, 1, 1, 1, 1, 7]) / 12)
+    assert_allclose(model.start, [6 / 11, 5 / 11])
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ("a 0 3 Fair\na 3 5 Lodaed", "line 2: other labels name states of the model, but 'Lodaed'"),
+        ("a 0 4 Fair\na 3 5 Loaded", "line 2: the interval overlaps"),
+    ],
+)
+def test_state_labels_that_cannot_be_right(shell, labels, cause):
+    shell.write("a.fa", ">a\n12166")
+    assert cause in shell.fail(
+        "train", "a.fa", "-m", "casino", "--labels", shell.write("b", labels)
+    )
+
+
+def test_labels_that_leave_the_state_open_or_break_the_model(shell):
+    chained = cpgfind.with_duration(cpgfind.load_model("durbin"), "minimum", shortest=3, mean=9)
+    with pytest.raises(cpgfind.CpgfindError, match="several ways"):
+        cpgfind.train("rich.fa", shell.write("a.bed", LABELS), model=chained)
+    with pytest.raises(cpgfind.CpgfindError, match="does not allow"):
+        cpgfind.train({"a": "ACGT"}, shell.write("a.bed", "a 0 4 A+"), model="durbin")
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_textbook_baum_welch_never_lowers_the_likelihood(seed):
+    random = np.random.default_rng(seed)
+    model = random_model(random, 3, silent=seed % 3, end=seed % 2)
+    sequences, _ = cpgfind.simulate(model, length=60, count=15, seed=seed)
+    start = replace(model, start=None) if seed % 8 == 0 else model
+    trained = cpgfind.train(sequences, model=start, iterations=12, tolerance=0, pseudocount=0)
+    final = sum(score.log_likelihood for score in cpgfind.score(sequences, trained))
+    scores = [*trained.training["log_likelihoods"], final]
+    assert len(scores) == 13
+    assert (np.diff(scores) > -1e-9).all()
+    assert not trained.matrix[model.matrix == 0].any()
+    assert not trained.emissions[model.emissions == 0].any()
+
+
+def test_pseudocounts_keep_zeros_and_unvisited_states_stay_valid(shell):
+    transitions = [[0.5, 0.5, 0], [0.5, 0.5, 0], [0.2, 0, 0.8]]
+    model = make_model(transitions, [[1, 0], [0.5, 0.5], [0.3, 0.7]], "ab", start=[1, 0, 0])
+    for pseudocount in (0, 1):
+        trained = cpgfind.train({"a": "aabab"}, model=model, pseudocount=pseudocount)
+        assert_allclose(trained.matrix[2], [0.5, 0, 0.5] if pseudocount else transitions[2])
+        assert trained.matrix[0, 2] == trained.emissions[0, 1] == trained.start[1] == 0
+
+
+def test_the_reason_for_stopping_is_true(shell):
+    limited = shell.attempt("train", "rich.fa", "--iterations", 40, "--tolerance", 0)
+    assert limited.errors.count("log-likelihood") == 40
+    assert "reached the limit of 40 iterations" in limited.errors
+    assert "converged" not in limited.errors + limited.output
+    settled = cpgfind.train("rich.fa", tolerance=1e-6).training
+    changes = np.abs(np.diff(settled["log_likelihoods"])) / len(RICH)
+    assert settled["stopped"].startswith("converged")
+    assert changes[-1] < 1e-6 <= changes[:-1].min()
+    assert shell.attempt("train", "rich.fa", "--quiet").errors == ""
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "human"}, {"order": 2}, {"method": "viterbi"}])
+def test_the_tied_update_stays_on_islands(options):
+    model = cpgfind.train(SLICE, **options)
+    pair = chains.as_pair(model, model.transitions.probabilities)
+    assert_allclose(pair[0, 1].sum(axis=1), 1e-2)
+    assert_allclose(pair[1, 0].sum(axis=1), 1e-9)
+    island, background = normalised(pair[0, 0]), normalised(pair[1, 1])
+    after_c = np.arange(len(island)) % 4 == 1
+    assert_allclose(island[~after_c], background[~after_c])
+    assert_allclose(*(normalised(chain[after_c][:, [0, 1, 3]]) for chain in (island, background)))
+    assert 0.01 < sum(i.end - i.start for i in cpgfind.decode(SLICE, model)) / len(CHR20) < 0.05
+
+
+def test_viterbi_training_stops_at_a_fixed_path():
+    rolls, _ = cpgfind.simulate("casino", length=5000)
+    trained = cpgfind.train(rolls, model="casino", method="viterbi")
+    assert "paths no longer change" in trained.training["stopped"]
+    again = cpgfind.train(rolls, model=trained, method="viterbi", iterations=1)
+    assert cpgfind.state_path(rolls, again) == cpgfind.state_path(rolls, trained)
+    assert np.array_equal(again.matrix, trained.matrix)
+    assert not np.allclose(trained.matrix, cpgfind.load_model("casino").matrix, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["counts", "baum-welch"])
+def test_simulating_and_training_recovers_the_casino(shell, method):
+    casino = cpgfind.load_model("casino")
+    simulate = ["simulate", "-m", "casino", "--length", 500, "-n", 1000, "--states"]
+    shell.run(*simulate, "--labels", "true.bed", "-o", "rolls.fa")
+    guess = [[0.8, 0.2], [0.3, 0.7]], [[1 / 6] * 6, [0.14] * 5 + [0.3]], "123456", casino.states
+    options = (
+        {"iterations": 500, "tolerance": 1e-9} if method == "baum-welch" else {"labels": "true.bed"}
+    )
+    trained = cpgfind.train("rolls.fa", model=make_model(*guess, start=[0.9, 0.1]), **options)
+    assert_allclose(trained.matrix, casino.matrix, atol=0.006)
+    assert_allclose(trained.emissions, casino.emissions, atol=0.01)
+    assert_allclose(trained.start, casino.start, atol=0.08)
+
+
+@pytest.mark.parametrize("method", ["counts", "baum-welch"])
+def test_simulating_and_training_recovers_durbin(shell, method):
+    shell.run(
+        "simulate", "-m", "durbin", "--length", 15_000_000, "--labels", "true.bed", "-o", "a.fa"
+    )
+    options = {"labels": "true.bed"}
+    if method == "baum-welch":
+        options = {"update": "all", "iterations": 40, "tolerance": 0, "pseudocount": 0}
+    matrix = cpgfind.train("a.fa", method=method, **options).matrix
+    assert_allclose(matrix, cpgfind.load_model("durbin").matrix, atol=0.012)
+    assert_allclose([matrix[:4, 4:].sum() / 4, matrix[4:, :4].sum() / 4], [1e-3, 1e-5], rtol=0.35)
+
+
+def test_labelled_counts_recover_silent_routes_and_ends(shell):
+    transitions = [[0.6, 0, 0.3], [0.3, 0.5, 0], [0, 1, 0]]
+    emissions = [[0.8, 0.2], [0.1, 0.9], [0, 0]]
+    model = make_model(transitions, emissions, "ab", start=[0.7, 0, 0.3], end=[0.1, 0.2, 0])
+    cpgfind.save_model(model, "a.yaml")
+    shell.run(
+        "simulate", "-m", "a.yaml", "-n", 20_000, "--states", "--labels", "a.bed", "-o", "a.fa"
+    )
+    flat = make_model(normalised(model.matrix > 0) * [[0.5], [0.5], [1]], emissions, "ab")
+    flat = replace(flat, start=np.array([0.5, 0, 0.5]), end=np.array([0.5, 0.5, 0]))
+    trained = cpgfind.train("a.fa", "a.bed", model=flat)
+    for field in ("matrix", "emissions", "start", "end"):
+        assert_allclose(getattr(trained, field), getattr(model, field), atol=0.012)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize("strength", [0.3, 3])
+def test_the_stochastic_model_decodes_by_its_rule(order, strength):
+    random, words = np.random.default_rng(order), np.arange(4 ** (order + 1))
+    weights = strength * ((words % 16 == 6) - 0.05 + 0.02 * random.standard_normal(len(words)))
+    rule = weighted.Rule(weights, 20 * strength)
+    model = weighted.stochastic_model(rule, normalised(random.random((4**order, 4)) + 1))
+    assert_allclose(model.matrix.sum(axis=1), 1)
+    assert model.initial[model.island].sum() < 0.01
+    batch = batch_of(RICH, model)
+    ours, theirs = (
+        np.concatenate(list(Engine(m).viterbi(batch.symbols, batch.segments)))
+        for m in (model, weighted.weighted_model(rule))
+    )
+    assert len(ours) > 2
+    assert np.array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_default_training_learns_the_labels_and_treats_strands_alike(shell, order):
+    """The labels are another model's calls. They are learnt on one half and sought on the other."""
+    halves = {"seen": CHR20[:420_000]}, {"unseen": CHR20[420_000:]}
+
+    def save(name, islands):
+        return shell.write(name, "".join(f"{s}\t{a}\t{b}\n" for s, a, b, _ in islands))
+
+    labels, truth = (save(next(iter(h)), cpgfind.decode(h, "human-order4")) for h in halves)
+    model = cpgfind.train(halves[0], labels, order=order, threads=2)
+    assert (model.size, model.training["method"]) == (2 * 4**order, "discriminative")
+    plain = cpgfind.train(halves[0], labels, order=order, method="counts")
+    calls = [save(f"{n}.bed", cpgfind.decode(halves[1], m)) for n, m in enumerate((model, plain))]
+    ours, theirs = cpgfind.evaluate(calls, truth, halves[1])
+    assert ours.mean_f1 > max(0.75, theirs.mean_f1)
+
+    forward, reverse = (cpgfind.decode({"a": s}, model) for s in (RICH, reverse_complement(RICH)))
+    mirrored = [(len(RICH) - island.end, len(RICH) - island.start) for island in reverse[::-1]]
+    assert_allclose([island[1:3] for island in forward], mirrored, atol=order - 1, rtol=0)
+    assert np.array_equal(
+        cpgfind.train(halves[0], labels, order=order, threads=1).matrix, model.matrix
+    )
+
+
+def test_labels_that_teach_nothing(shell):
+    shell.write("a.bed", "rich\t0\t40000\n")
+    assert "not all of them" in shell.fail("train", "rich.fa", "--labels", "a.bed")
+    assert "no known symbol" in shell.fail("train", shell.write("n.fa", ">a\nNNNN"))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_evaluate_matches_masks_over_several_sequences(shell, seed):
+    random = np.random.default_rng(seed)
+    records = {name: "".join(random.choice(list("CCGGAN"), 300)) for name in ("a", "b", "c")}
+    joined = "-".join(records.values())
+    cpgs = np.array([joined[i : i + 2] == "CG" for i in range(len(joined))])
+    masks, spans = [], []
+    for name in ("calls", "truth"):
+        starts, record = random.integers(290, size=12), random.integers(3, size=12)
+        ends = np.minimum(300, starts + random.integers(1, 40, size=12))
+        lines = zip(np.array(list(records))[record], starts, ends, strict=True)
+        shell.write(name, "".join(f"{n}\t{a}\t{b}\n" for n, a, b in lines))
+        spans.append(list(map(slice, starts + 301 * record, ends + 301 * record)))
+        masks.append(np.zeros(len(joined), bool))
+        for span in spans[-1]:
+            masks[-1][span] = True
+    expected = []
+    for precision, recall in (
+        [(masks[0] & masks[1]).sum() / mask.sum() for mask in masks],
+        [(masks[0] & masks[1] & cpgs).sum() / (mask & cpgs).sum() for mask in masks],
+        [np.mean([masks[1 - n][span].any() for span in spans[n]]) for n in (0, 1)],
+    ):
+        expected += [precision, recall, 2 * precision * recall / (precision + recall)]
+    shell.write("a.fa", "".join(f">{name}\n{text}\n" for name, text in records.items()))
+    files = ["calls", "truth", shell.write("none", "")]
+    _, *table = rows(shell.run("evaluate", *files, "--truth", "truth", "--fasta", "a.fa"))
+    assert_allclose(table[0][1:], [12, *expected, np.mean(expected[2::3])], atol=5.1e-5)
+    assert table[1:] == [("truth", 12, *[1] * 10), ("none", 0, *[0] * 10)]
