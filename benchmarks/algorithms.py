@@ -17,6 +17,7 @@ from benchmarks.measure import print_table
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model, Transitions
 from cpgfind.threads import thread_count
+from cpgfind.track import TrackOptions, track
 from cpgfind.training.updates import update_all
 
 # hmmlearn holds whole matrices, and its rate does not depend on the length.
@@ -57,6 +58,10 @@ def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:
         "Viterbi": ("decode", lambda: list(engine().viterbi(*data))),
         "likelihood": ("score", lambda: engine().log_likelihood(*data)),
         "posterior": ("predict_proba", lambda: list(engine().posterior(*data, lambda *_: None))),
+        "posterior, 3 decimals": (
+            "predict_proba",
+            lambda: list(track(engine(), batch, TrackOptions())),
+        ),
         "Baum-Welch iteration": (
             "fit",
             lambda: update_all(model, engine().expected_counts(*data)[0]),

@@ -1,4 +1,4 @@
-"""Time whole processes. This module stays small, since a child inherits its parent's peak memory."""
+"""Time whole processes. Callers stay small, since a child inherits its parent's peak memory."""
 
 import os
 import statistics

@@ -12,7 +12,7 @@ import click
 
 from benchmarks.measure import CPGFIND, PYTHON, Command, print_table, read_baseline, side_by_side
 
-# For each input: the arguments of each command, and the most it may take as a share of the baseline.
+# For each input: each command, and the most that it may take as a share of the baseline.
 TARGETS: dict[str, dict[str, float | None]] = {
     "504Mb.fa": {"decode": 0.45, "decode -m human-order4": 0.7, "posterior": 1.0},
     "chr20.fa": {

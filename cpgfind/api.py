@@ -99,7 +99,7 @@ def flanks(
     threads: int | None = None,
     **options: Any,
 ) -> list[Run]:
-    """Tile the sequences as island, shore, shelf and open sea. The options are those of `decode`."""
+    """Tile the sequences as island, shore, shelf and open sea, with the options of `decode`."""
     model, batches, threads = _open(sequences, model, threads)
     runs: list[Run] = []
     for batch, tiles in tile(IslandCaller(model, IslandOptions(**options), threads), batches):

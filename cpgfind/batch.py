@@ -15,7 +15,7 @@ from cpgfind.formats.tables import Places
 from cpgfind.hmm.symbols import Symbols
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Batch:
     """Intervals are positions in `symbols`, where a spacer keeps each record off the next."""
 

@@ -3,6 +3,8 @@
 Unless a function says otherwise, the intervals of one array are sorted and do not overlap.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from cpgfind.arrays import Flags, Integers, expand, offsets
@@ -87,3 +89,19 @@ def grouped(intervals: Integers, size: int) -> list[slice]:
     """Consecutive rows in groups of about `size` positions."""
     firsts = np.flatnonzero(np.diff(offsets(lengths(intervals))[:-1] // size, prepend=-1)).tolist()
     return list(map(slice, firsts, [*firsts[1:], len(intervals)]))
+
+
+def stitched(parts: Iterable[Integers]) -> Iterator[Integers]:
+    """Pass on arrays of rows, fusing an interval that was cut between two of them.
+
+    The halves must touch, and agree in every further column.
+    """
+    held = None
+    for rows in filter(len, parts):
+        if held is not None:
+            if held[-1, 1:].tolist() == [rows[0, 0], *rows[0, 2:]]:
+                rows[0, 0], held = held[-1, 0], held[:-1]
+            yield held
+        held = rows
+    if held is not None:
+        yield held

@@ -107,7 +107,7 @@ def _composition(
     cpgs = dna.count_cpgs(batch.symbols, alphabet, (bins + np.array([0, 1])).clip(low, high))
     shades = np.sqrt(cpgs / max(1, cpgs.max(initial=0)))
     panels[0].vlines(bins[cpgs > 0, 0] - origin, 0.1, 0.9, _INK, linewidth=0.5, alpha=None)
-    panels[0].collections[0].set_alpha(shades[cpgs > 0].tolist() or 1)  # type: ignore[arg-type]
+    panels[0].collections[0].set_alpha(shades[cpgs > 0].tolist() or 1)
     _strip(panels[0], "CpGs")
 
     middles, reach = bins.sum(axis=1) // 2, max(_SMOOTHING, 2 * step) // 2

@@ -28,7 +28,7 @@ class LogOdds:
             engine.log_likelihood_or_minus_infinity(symbols, stretches) for engine in self._engines
         )
         with np.errstate(invalid="ignore"):
-            return np.asarray((island - background) / np.log(2))
+            return (island - background) / np.log(2)
 
 
 class RecordScores(NamedTuple):

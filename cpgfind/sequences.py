@@ -13,12 +13,16 @@ from cpgfind.arrays import Integers
 from cpgfind.batch import Batch
 from cpgfind.errors import CpgfindError, FileError, OptionError
 from cpgfind.formats.sequences import Piece, pieces_of_mapping, read_pieces
+from cpgfind.formats.streams import Reading
 from cpgfind.hmm.symbols import Packer
 from cpgfind.options import INPUT_FORMATS, require_choice
 from cpgfind.regions import Region
 from cpgfind.threads import read_ahead
 
-BATCH_LENGTH = 1 << 22
+BATCH_LENGTH = 1 << 24
+_BUNDLE_LENGTH = 1 << 21
+# A record costs as much memory as this many bases.
+_RECORD_COST = 1500
 # Readers remove line breaks, so one can stand for the spacer before each record.
 _SPACER = b"\n"
 
@@ -44,20 +48,25 @@ class Sequences:
         require_choice("the input format", input_format, INPUT_FORMATS)
         self._mapping = source if isinstance(source, Mapping) else None
         paths = [source] if isinstance(source, str | os.PathLike) else source
-        self.paths = [] if self._mapping is not None else list(map(os.fspath, paths))
+        self.paths = [] if self._mapping is not None else [os.fspath(path) for path in paths]
         self.mask, self.input_format, self.on_read = mask, input_format, on_read
         self.region = None if region is None else Region(region)
 
     def batches(
         self, alphabet: str, threads: int, on_batch: Callable[[Batch], object] | None = None
     ) -> Iterator[Batch]:
-        """The batches that output is wanted for. `on_batch` sees the others too."""
+        """The batches that output is wanted for. `on_batch` sees the others too.
+
+        A batch is good only until the next is asked for.
+        """
         found, examples = [], None
-        for batch in read_ahead(self._read(alphabet, threads, BATCH_LENGTH), 1, threads):
+        for batch in read_ahead(self._read(alphabet, threads, BATCH_LENGTH), threads):
             if on_batch:
                 on_batch(batch)
             if self.region is None:
                 yield batch
+                # Loop variables all along the pipeline would keep a third chromosome in memory.
+                vars(batch).clear()
                 continue
             examples = examples or batch.names[:3]
             for record, name in enumerate(batch.names):
@@ -81,19 +90,21 @@ class Sequences:
         (batch,) = self._read(alphabet, threads, None)
         return batch
 
-    def _pieces(self) -> Iterator[Piece]:
+    def _pieces(self, threads: int) -> Iterator[Piece]:
         if self._mapping is not None:
-            return pieces_of_mapping(self._mapping)
-        return chain.from_iterable(
-            read_pieces(path, self.input_format, self.on_read) for path in self.paths
-        )
+            pieces = pieces_of_mapping(self._mapping)
+        else:
+            reading = Reading(self.on_read, threaded=threads > 1)
+            files = (read_pieces(path, self.input_format, reading) for path in self.paths)
+            pieces = chain.from_iterable(files)
+        return chain.from_iterable(read_ahead(_bundles(pieces), threads))
 
     def _read(self, alphabet: str, threads: int, length: int | None) -> Iterator[Batch]:
         if self.mask and not dna.is_dna(alphabet):
             raise OptionError("masking applies only to DNA models")
         builder, names = _BatchBuilder(alphabet, self.mask, 0), _Names()
-        for piece in read_ahead(self._pieces(), 4, threads):
-            if piece.names and length and builder.packer.length >= length:
+        for piece in self._pieces(threads):
+            if piece.names and length and builder.cost >= length:
                 builder.add(Piece(piece.source, [], piece.parts[:1]))
                 names.check(final=False)
                 yield builder.finish()
@@ -105,6 +116,18 @@ class Sequences:
         yield builder.finish()
 
 
+def _bundles(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
+    """Pieces in lists that are large enough to be worth passing between threads."""
+    bundle, cost = [], 0
+    for piece in pieces:
+        bundle.append(piece)
+        cost += sum(map(len, piece.parts)) + _RECORD_COST * len(piece.names)
+        if cost >= _BUNDLE_LENGTH:
+            yield bundle
+            bundle, cost = [], 0
+    yield bundle
+
+
 class _BatchBuilder:
     def __init__(self, alphabet: str, mask: bool, first_number: int) -> None:
         self.alphabet, self.first_number = alphabet, first_number
@@ -112,6 +135,10 @@ class _BatchBuilder:
         self.names: list[str] = []
         self.sources: list[str] = []
         self.starts: list[Integers] = [np.empty(0, np.int64)]
+
+    @property
+    def cost(self) -> int:
+        return self.packer.length + _RECORD_COST * len(self.names)
 
     def add(self, piece: Piece) -> None:
         if piece.names:
@@ -172,8 +199,10 @@ class _Names:
         """Once there are many names, look only when they have doubled, to keep the cost linear."""
         if not final and 10_000 < self.count < 2 * self._checked:
             return
-        self._checked, self._hashes = self.count, [np.sort(np.concatenate(self._hashes))]
-        suspects = set(self._hashes[0][1:][np.diff(self._hashes[0]) == 0].tolist())
+        hashes = np.concatenate(self._hashes)
+        self._checked, self._hashes = self.count, [hashes]
+        hashes.sort()
+        suspects = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
         seen: dict[str, str] = {}
         for source, joined in self._joined if suspects else ():
             for name in (name for name in joined.split("\n") if hash(name) in suspects):

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import repeat
+from functools import cache
 from typing import TypeVar
 
 from cpgfind.options import MAX_THREADS, require_range
@@ -23,21 +23,30 @@ def thread_count(requested: int | None) -> int:
     return os.cpu_count() or 1
 
 
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Reading and computing share one pool, so that together they use only the cores allowed."""
+    return ThreadPoolExecutor(threads)
+
+
+# A forked process has none of its parent's threads.
+os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
 def _in_pool(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > ahead:
+            pending.append(_pool(threads).submit(function, item))
+            if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        # Waiting here would hold up Ctrl-C behind a long kernel or a stalled pipe.
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in pending:
+            future.cancel()
 
 
 def ordered_map(
@@ -46,12 +55,16 @@ def ordered_map(
     """Like `map`, with a bounded number of results worked out in advance."""
     if threads == 1 or (isinstance(items, list) and len(items) < 2):
         return map(function, items)
-    return _in_pool(function, items, threads, 2 * threads)
+    return _in_pool(function, items, threads)
 
 
-def read_ahead(items: Iterator[Item], count: int, threads: int) -> Iterator[Item]:
-    """Draw up to `count` items in advance on another thread. No item may be None."""
+def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
+    """Draw each item on another thread while the one before is in use. No item may be None."""
     if threads == 1:
-        return items
-    drawn = _in_pool(lambda source: next(source, None), repeat(items), 1, count)
-    return iter(drawn.__next__, None)
+        yield from items
+        return
+    upcoming = _pool(threads).submit(next, items, None)
+    # Taking back work that no thread has begun lets a task read ahead without risk of deadlock.
+    while (item := next(items, None) if upcoming.cancel() else upcoming.result()) is not None:
+        upcoming = _pool(threads).submit(next, items, None)
+        yield item

@@ -1,6 +1,6 @@
 """The island probability along a batch: as runs of rounded values, as bins, or as means."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,19 +31,6 @@ def level_runs(pieces: Integers, values: Floats, scale: float = 1) -> Integers:
     return runs[: _levels.find_runs(np.ascontiguousarray(pieces), values, scale, runs)].copy()
 
 
-def stitched(parts: Iterable[Integers]) -> Iterator[Integers]:
-    """Pass on arrays of (start, end, value), fusing a run that was cut between two of them."""
-    held = None
-    for runs in filter(len, parts):
-        if held is not None:
-            if held[-1, 1] == runs[0, 0] and held[-1, 2] == runs[0, 2]:
-                runs[0, 0], held = held[-1, 0], held[:-1]
-            yield held
-        held = runs
-    if held is not None:
-        yield held
-
-
 def track(engine: Engine, batch: Batch, options: TrackOptions) -> Iterator[Integers]:
     """Rows of (start, end, probability in units of the last decimal), equal neighbours merged."""
     scale = 10.0**options.precision
@@ -59,7 +46,7 @@ def track(engine: Engine, batch: Batch, options: TrackOptions) -> Iterator[Integ
         else:
             bins = bin_means(engine, batch, options.bin_size)
             runs = (_rounded_bins(places, means * scale) for places, means in bins)
-        yield from map(batch.clipped, stitched(runs))
+        yield from map(batch.clipped, intervals.stitched(runs))
 
 
 def _rounded_bins(bins: Integers, means: Floats) -> Integers:

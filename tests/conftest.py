@@ -3,7 +3,7 @@ from typing import NamedTuple
 import pytest
 
 from cpgfind.cli.main import cpgfind
-from cpgfind.hmm import blocks, engine
+from cpgfind.hmm import blocks
 from tests.helpers import RICH, fasta
 
 
@@ -64,6 +64,5 @@ def shrink(monkeypatch):
     def apply(length, task_cells=None):
         monkeypatch.setattr(blocks, "BLOCK_LENGTH", length)
         monkeypatch.setattr(blocks, "TASK_CELLS", task_cells or 10 * length)
-        monkeypatch.setattr(engine, "_RUNS_PER_RESULT", 3)
 
     return apply

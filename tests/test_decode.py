@@ -19,7 +19,7 @@ RECORDS = {"first": POOR, "gapped": GAPPED, "none": "N" * 100, "last": RICH[26_0
 @pytest.fixture
 def genome(shell, shrink, monkeypatch):
     shrink(500, task_cells=5000)
-    monkeypatch.setattr(engine, "_POSTERIOR_TASK_LENGTH", 1300)
+    monkeypatch.setattr(engine, "_DETAILED_TASK_LENGTH", 1300)
     return shell.write("genome.fa", fasta(RECORDS))
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -120,7 +120,7 @@ def test_the_best_path_chooses_only_a_lane_at_unknown_bases(seed, shrink):
 
     def probability(lanes):
         states = [4 * lane + np.array(bases) for lane, bases in zip(lanes, options, strict=True)]
-        steps = [model.matrix[np.ix_(*pair)] for pair in zip(states, states[1:], strict=False)]
+        steps = [model.matrix[np.ix_(*pair)] for pair in pairwise(states)]
         return model.start[states[0]].sum() * np.prod([step.sum(axis=1).mean() for step in steps])
 
     best = max(product((0, 1), repeat=len(text)), key=probability)
@@ -193,10 +193,10 @@ def test_results_do_not_depend_on_blocks_or_threads(name, length, threads, shrin
     data = prepared(model, text)
 
     def results(engine):
-        seeds = np.ones((2, 1), np.uint64)
-        exact = engine.viterbi(*data), engine.sample(*data, seeds)
+        every_state = state_engine(model, engine.threads)
+        paths = [np.concatenate(list(each.viterbi(*data))) for each in (engine, every_state)]
         close = posterior_of(engine, data), *engine.expected_counts(*data)[0]
-        return [*map(states_of, exact), engine.viterbi_score(*data)], close
+        return [*paths, engine.viterbi_score(*data), *engine.viterbi_counts(*data)[0]], close
 
     usual = results(Engine(model))
     shrink(length)

@@ -23,7 +23,7 @@ from cpgfind.threads import thread_count
 _PROGRESS_DELAY = 0.5
 
 
-class Job(ExitStack[None]):
+class Job(ExitStack):
     """Outputs opened through a job are published only if its block ends well."""
 
     def __init__(

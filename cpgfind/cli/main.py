@@ -73,6 +73,7 @@ def run() -> NoReturn:
     # The threads of numpy's linear algebra slow its import, and its sums depend on their number.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # Many buffers are large and little used.
     gc.set_threshold(100_000)  # Imports make many objects, and next to no cycles.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:

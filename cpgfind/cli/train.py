@@ -58,8 +58,8 @@ def train(
 ) -> None:
     """Fit a model to sequence, with labels or without.
 
-    Without labels, Baum-Welch adapts a CpG model to a new species. With labels, the model is fitted
-    and tuned to reproduce them; --method counts gives the plain maximum-likelihood estimate instead.
+    Without labels, Baum-Welch adapts a CpG model to a new species. With labels, the model is
+    tuned to reproduce them; --method counts gives the plain maximum-likelihood estimate instead.
     """
     from cpgfind import api
     from cpgfind.catalog import model_path

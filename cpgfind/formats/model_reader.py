@@ -68,7 +68,7 @@ class _Reader:
             transitions=self.read_transitions(end),
             emissions=self.read_emissions(silent),
             island=self.read_island(),
-            start=start and self.vector(self.distribution(start, self.states, "start")),
+            start=self.vector(self.distribution(start, self.states, "start")) if start else None,
             end=end,
             min_length=self.whole_number(self.fields.get("min_length"), "min_length"),
             name=self.free_text("name"),

@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import PurePath
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple
 
 from Bio import BiopythonParserWarning, SeqIO
 from Bio.SeqIO.FastaIO import FastaIterator
 
 from cpgfind.errors import FileError
-from cpgfind.formats.streams import display_name, open_bytes, open_text, require_text
+from cpgfind.formats.streams import Reading, display_name, open_bytes, open_text, require_text
 
 PIECE_SIZE = 1 << 18
 MAX_HEADER_LENGTH = 1 << 20
@@ -23,8 +23,6 @@ _FORMAT_OF_SUFFIX = {
 }
 _COMPRESSED_SUFFIXES = {".gz", ".bgz", ".bz2", ".xz", ".zst"}
 
-OnRead: TypeAlias = Callable[[int], object] | None
-
 
 class Piece(NamedTuple):
     """`parts[0]` continues the record before; each other part starts the record of that name."""
@@ -34,16 +32,16 @@ class Piece(NamedTuple):
     parts: list[bytes]
 
 
-def read_pieces(path: str, file_format: str | None, on_read: OnRead = None) -> Iterator[Piece]:
+def read_pieces(path: str, file_format: str | None, reading: Reading) -> Iterator[Piece]:
     """Read a file in the format given, or else in the one that its name implies."""
     suffixes = [s for s in PurePath(path.lower()).suffixes if s not in _COMPRESSED_SUFFIXES]
     file_format = file_format or _FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "fasta")
     source = display_name(path)
     if file_format == "fasta":
-        with open_text(path, on_read) as stream:
+        with open_text(path, reading) as stream:
             yield from _fasta_pieces(source, stream)
     else:
-        yield from _pieces_of_records(source, _library_records(path, file_format, on_read))
+        yield from _pieces_of_records(source, _library_records(path, file_format, reading))
 
 
 def pieces_of_mapping(sequences: Mapping[str, Any]) -> Iterator[Piece]:
@@ -128,17 +126,17 @@ def _rest_of_header(source: str, stream: IO[str]) -> str:
     return rest
 
 
-def _library_records(path: str, file_format: str, on_read: OnRead) -> Iterator[tuple[str, Any]]:
+def _library_records(path: str, file_format: str, reading: Reading) -> Iterator[tuple[str, Any]]:
     source, count = display_name(path), 0
     with ExitStack() as stack:
         stream: IO[Any]
         if file_format == "2bit":
             # The format needs random access, which a pipe or a compressed file lacks.
             stream = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stack.enter_context(open_bytes(path, on_read)), stream)
+            shutil.copyfileobj(stack.enter_context(open_bytes(path, reading)), stream)
             stream.seek(0)
         else:
-            stream = stack.enter_context(open_text(path, on_read))
+            stream = stack.enter_context(open_text(path, reading))
         parser = {"2bit": "twobit"}.get(file_format, file_format)
         records = _guarded(source, SeqIO.parse, stream, parser)
         while (record := _guarded(source, next, records, None)) is not None:

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from xopen import xopen
 
@@ -15,9 +15,20 @@ from cpgfind.errors import FileError
 
 STANDARD_INPUT = "-"
 # From the SAM specification, section 4.1: a BGZF file's header, and the block that ends it.
-_BGZF_MAGIC, _BGZF_FIELD = b"\x1f\x8b\x08\x04", b"BC\x02\x00"
+_GZIP_MAGIC = b"\x1f\x8b"
+_BGZF_MAGIC, _BGZF_FIELD = _GZIP_MAGIC + b"\x08\x04", b"BC\x02\x00"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _DECOMPRESSORS = {"isal", "igzip_lib", "isal_zlib", "zlib_ng", "backports", "compression", "_zstd"}
+
+
+class Reading(NamedTuple):
+    """`on_read` is told the size of each read. `threaded` gives gzip a thread of its own."""
+
+    on_read: Callable[[int], object] | None = None
+    threaded: bool = False
+
+
+_PLAINLY = Reading()
 
 
 def display_name(path: str) -> str:
@@ -47,17 +58,20 @@ class _Watched(io.RawIOBase):
 
 
 @contextmanager
-def open_bytes(path: str, on_read: Callable[[int], object] | None = None) -> Iterator[BinaryIO]:
+def open_bytes(path: str, reading: Reading = _PLAINLY) -> Iterator[BinaryIO]:
     """Open a file or `-`. A failure to read it becomes a FileError that names it."""
     name = display_name(path)
     try:
         with (
             open(sys.stdin.fileno(), "rb", closefd=False)
             if path == STANDARD_INPUT
-            else Path(path).open("rb") as file,
-            xopen(io.BufferedReader(_Watched(file, on_read)), "rb", threads=0) as stream,
-        ):
-            yield stream
+            else Path(path).open("rb")
+        ) as file:
+            watched = io.BufferedReader(_Watched(file, reading.on_read))
+            # Given a thread for any other format, xopen would start a program instead.
+            threads = int(reading.threaded and watched.peek().startswith(_GZIP_MAGIC))
+            with xopen(watched, "rb", threads=threads) as stream:
+                yield stream
     except EOFError as error:
         raise FileError(name, f"the file is truncated ({error})") from None
     except OSError as error:
@@ -71,9 +85,9 @@ def open_bytes(path: str, on_read: Callable[[int], object] | None = None) -> Ite
 
 
 @contextmanager
-def open_text(path: str, on_read: Callable[[int], object] | None = None) -> Iterator[IO[str]]:
+def open_text(path: str, reading: Reading = _PLAINLY) -> Iterator[IO[str]]:
     """The same as text, without a byte order mark and with any line ending read as a newline."""
-    with open_bytes(path, on_read) as stream:
+    with open_bytes(path, reading) as stream:
         yield io.TextIOWrapper(cast(Any, stream), "utf-8-sig", "surrogateescape")
 
 

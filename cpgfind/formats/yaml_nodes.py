@@ -1,5 +1,7 @@
 """Read YAML as nodes, which keep raw text, repeated keys and line numbers, within set limits."""
 
+from typing import Any
+
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from yaml.resolver import Resolver
@@ -42,7 +44,9 @@ def _compose(source: str, text: str) -> Node:
     anchors: dict[str | None, tuple[Node, int]] = {}
     values = 0
     for event in yaml.parse(text, _LOADER):
-        mark, node, size = event.start_mark, None, 1
+        mark: Any = event.start_mark
+        node: Node | None = None
+        size = 1
         if isinstance(event, yaml.ScalarEvent):
             node = ScalarNode("", event.value, mark, mark, event.style)
             anchors[event.anchor] = node, 1

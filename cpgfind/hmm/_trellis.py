@@ -20,9 +20,21 @@ Block = cython.struct(
     start=int64_t, end=int64_t, segment=int64_t, opening=int64_t, closing=int64_t, mark=int64_t
 )
 # `moves` moves of `span` symbols each, whose rows of the trellis start at `row` and are `width`
-# wide. `step` is -1 where each move is looked up by its symbols.
+# wide. `step` is -1 where each move is looked up by its key: the packed bits of its symbols and
+# their context. The first key starts at `bit` of `data`, and each is `pitch` bits after the last.
 Leg = cython.struct(
-    start=int64_t, moves=int64_t, span=int64_t, width=int64_t, row=int64_t, step=int64_t, dense=bint
+    start=int64_t,
+    moves=int64_t,
+    span=int64_t,
+    width=int64_t,
+    row=int64_t,
+    step=int64_t,
+    dense=bint,
+    data=cython.p_const_uchar,
+    bit=int64_t,
+    pitch=int64_t,
+    mask=uint64_t,
+    first_key=int64_t,
 )
 
 
@@ -57,6 +69,28 @@ def _share(part: double, whole: double, linear: bint) -> double:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _multiply(
+    old: p_double, m: p_double, new: p_double, width: int64_t, linear: bint
+) -> cython.void:
+    """Add a row times a matrix to `new`, two terms at a time to halve the loads and stores."""
+    i: int64_t
+    j: int64_t
+    for i in range(0, width, 2):
+        a: double = old[i]
+        b: double = old[i + 1] if i + 1 < width else 0 if linear else -INFINITY
+        first: p_double = m + i * width
+        second: p_double = m + min(i + 1, width - 1) * width
+        for j in range(width):
+            both: double = _plus(
+                _times(a, first[j], linear), _times(b, second[j], linear), linear, True
+            )
+            new[j] = _plus(new[j], both, linear, True)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _labelled_share(
     alpha: p_double, beta: p_double, labels: pointer[int32_t], width: int64_t, linear: bint
 ) -> double:
@@ -79,6 +113,15 @@ def _window(data: cython.p_const_uchar, bit: int64_t, mask: uint64_t) -> int64_t
     word: uint64_t = 0
     memcpy(address(word), data + (bit >> 3), 8)
     return word >> (bit & 7) & mask
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _key(leg: Leg, move: int64_t) -> int64_t:
+    """A move's place in the dense tables, where strides come after single steps."""
+    return leg.first_key + _window(leg.data, leg.bit + move * leg.pitch, leg.mask)
 
 
 @cython.cfunc
@@ -144,7 +187,7 @@ class Trellis:
     inner_beta: double[::1]
     options: double[::1]
     # The path in hand.
-    slot: int64_t
+    slot = cython.declare(int64_t, visibility="public")
     label: int64_t
     run_start: int64_t
     runs: int64_t[:, ::1]
@@ -165,19 +208,19 @@ class Trellis:
         self.dense, self.transposed = tables.dense, tables.transposed
         self.labels, self.clean_labels = tables.labels, tables.clean_labels
         if self.linear:
-            self.zero, self.one, self.floor, self.lift = 0, 1, ldexp(1, -256), ldexp(1, 256)
+            self.zero, self.one, self.floor, self.lift = 0, 1, ldexp(1, -256), ldexp(1, 512)
         else:
             self.zero, self.one, self.floor, self.lift = -INFINITY, 0, -4096, 4096
         self.dead_end = -1
         self.data, self.unknown, self.blocks = symbols.data, symbols.unknown, blocks.rows
         self.forward_marks, self.backward_marks = blocks.forward_marks, blocks.backward_marks
         self.scores = blocks.scores
-        rows, widest = blocks.longest + 2, layout.widths.max()
+        rows = blocks.longest + 2
         self.leg_memory = np.empty(rows * cython.sizeof(Leg), np.uint8)
         self.legs = cython.cast(pointer[Leg], address(self.leg_memory[0]))
-        self.alpha, self.beta = np.empty(rows * widest), np.empty(rows * widest)
+        self.alpha, self.beta = np.empty((2, rows * self.width))
         self.inner_alpha, self.inner_beta = np.empty((2, rows * self.width if self.span else 1))
-        self.options = np.empty(widest)
+        self.options = np.empty(layout.widths.max())
 
     # Looking up moves
 
@@ -185,26 +228,11 @@ class Trellis:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _key(self, position: int64_t, span: int64_t) -> int64_t:
-        """The packed bits of `span` known symbols and their context."""
-        mask: uint64_t = (cython.cast(uint64_t, 1) << (self.order + span) * self.bits) - 1
-        return _window(address(self.data[0]), (position - self.order) * self.bits, mask)
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _first_key(self, leg: Leg) -> int64_t:
-        """Where the leg's kind of move starts in the dense tables."""
-        return self.clean_steps.shape[0] if leg.span > 1 else 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _move(self, leg: Leg, move: int64_t) -> int64_t:
-        """A move's place in the dense tables."""
-        return self._first_key(leg) + self._key(leg.start + move * leg.span, leg.span)
+    def _aim(self, leg: pointer[Leg], start: int64_t, moves: int64_t, span: int64_t) -> cython.void:
+        leg.start, leg.moves, leg.span, leg.data = start, moves, span, address(self.data[0])
+        leg.bit, leg.pitch = (start - self.order) * self.bits, span * self.bits
+        leg.mask = (cython.cast(uint64_t, 1) << (self.order + span) * self.bits) - 1
+        leg.first_key = self.clean_steps.shape[0] if span > 1 else 0
 
     @cython.cfunc
     @cython.inline
@@ -213,7 +241,7 @@ class Trellis:
     def _step(self, leg: Leg, move: int64_t) -> pointer[Step]:
         step: int64_t = leg.step
         if step < 0:
-            step = self.clean_steps[self._key(leg.start + move, 1)]
+            step = self.clean_steps[_key(leg, move)]
         return cython.cast(pointer[Step], address(self.steps[step, 0]))
 
     @cython.cfunc
@@ -268,7 +296,8 @@ class Trellis:
     @cython.exceptval(check=False)
     def _add_leg(self, start: int64_t, moves: int64_t, span: int64_t, step: int64_t) -> int64_t:
         leg: pointer[Leg] = self.legs + self.leg_count
-        leg.start, leg.moves, leg.span, leg.step, leg.row = start, moves, span, step, self.last_row
+        self._aim(leg, start, moves, span)
+        leg.step, leg.row = step, self.last_row
         leg.dense = step < 0 and self.span > 0
         leg.width = self.width if step < 0 else self.steps[step, 2]
         self.last_width = self.width if step < 0 else self.steps[step, 3]
@@ -304,6 +333,9 @@ class Trellis:
                 position = self._add_leg(position, clean // self.span, self.span, -1)
             else:
                 position = self._add_leg(position, clean, 1, -1)
+        if self.last_row + self.last_width > self.alpha.shape[0]:
+            with cython.gil:
+                self.alpha, self.beta = np.empty((2, 2 * (self.last_row + self.last_width)))
 
     def entry_widths(self, widths: int64_t[::1]) -> None:
         """Note how many slots each block that continues a segment starts with."""
@@ -323,6 +355,8 @@ class Trellis:
         peak: double = self.zero
         slot: int64_t
         for slot in range(width):
+            if row[slot] >= self.floor:
+                return
             peak = max(peak, row[slot])
         if peak == self.zero and self.dead_end < 0:
             self.dead_end = position
@@ -338,30 +372,25 @@ class Trellis:
     @cython.exceptval(check=False)
     def _advance_pair(self, leg: Leg, rows: p_double, forward: bint, linear: bint) -> cython.void:
         """`_advance` for two live states, which then stay in registers."""
-        table: p_double = address(self.dense[self._first_key(leg), 0, 0])
-        data: cython.p_const_uchar = address(self.data[0])
-        mask: uint64_t = (cython.cast(uint64_t, 1) << (self.order + leg.span) * self.bits) - 1
+        table: p_double = address(self.dense[0, 0, 0])
         heading: int64_t = 1 if forward else -1
-        pitch: int64_t = heading * leg.span * self.bits
-        first: int64_t = leg.start + (0 if forward else (leg.moves - 1) * leg.span)
-        bit: int64_t = (first - self.order) * self.bits
+        move: int64_t = 0 if forward else leg.moves - 1
         row: p_double = rows if forward else rows + 2 * leg.moves
         floor: double = self.floor
         a: double = row[0]
         b: double = row[1]
-        move: int64_t
-        for move in range(leg.moves):
-            m: p_double = table + 4 * _window(data, bit, mask)
+        while 0 <= move < leg.moves:
+            m: p_double = table + 4 * _key(leg, move)
             a, b = (
                 _plus(_times(a, m[0], linear), _times(b, m[1 + forward], linear), linear, True),
                 _plus(_times(a, m[2 - forward], linear), _times(b, m[3], linear), linear, True),
             )
-            bit += pitch
             row += 2 * heading
             row[0], row[1] = a, b
             if max(a, b) < floor:
-                self._rescale(row, 2, first + heading * move * leg.span)
+                self._rescale(row, 2, leg.start + move * leg.span)
                 a, b = row[0], row[1]
+            move += heading
 
     @cython.cfunc
     @cython.nogil
@@ -372,8 +401,10 @@ class Trellis:
         best: bint = self.best
         if leg.dense and leg.width == 2:
             # Constant arguments let the compiler make a loop for each case.
-            if forward:
-                self._advance_pair(leg, rows, True, linear)
+            if forward and linear:
+                self._advance_pair(leg, rows, True, True)
+            elif forward:
+                self._advance_pair(leg, rows, True, False)
             elif linear:
                 self._advance_pair(leg, rows, False, True)
             else:
@@ -395,16 +426,15 @@ class Trellis:
             for j in range(width):
                 new[j] = self.zero
             if leg.dense:
-                m: p_double = table + self._move(leg, move) * width * width
-                for i in range(width):
-                    value: double = old[i]
-                    for j in range(width):
-                        new[j] = _plus(new[j], _times(value, m[j], linear), linear, True)
-                    m += width
+                m: p_double = table + _key(leg, move) * width * width
+                if linear:
+                    _multiply(old, m, new, width, True)
+                else:
+                    _multiply(old, m, new, width, False)
             else:
                 step: pointer[Step] = self._step(leg, move)
                 for i in range(step.first, step.last):
-                    value = _times(old[tails[i]], self.weights[i], linear)
+                    value: double = _times(old[tails[i]], self.weights[i], linear)
                     new[heads[i]] = _plus(new[heads[i]], value, linear, best)
             self._rescale(new, width, leg.start + move * leg.span)
 
@@ -455,7 +485,7 @@ class Trellis:
     def _look_inside(self, leg: Leg, first: int64_t, last: int64_t) -> Leg:
         """Some strides of a leg as single steps, with their backward rows in `inner_beta`."""
         after: p_double = address(self.beta[leg.row + last * leg.width])
-        leg.start, leg.moves, leg.span = leg.start + first * leg.span, (last - first) * leg.span, 1
+        self._aim(address(leg), leg.start + first * leg.span, (last - first) * leg.span, 1)
         self._begin(address(self.inner_beta[leg.moves * leg.width]), leg.width, after, False)
         self._advance(leg, address(self.inner_beta[0]), False)
         return leg
@@ -496,17 +526,18 @@ class Trellis:
     @cython.exceptval(check=False)
     def _weigh_steps(self, leg: Leg, alpha: p_double, beta: p_double, out: p_double) -> cython.void:
         move: int64_t
-        labels: pointer[int32_t]
+        labels: pointer[int32_t] = address(self.clean_labels[0, 0])
+        if leg.dense and leg.width == 2:
+            for move in range(leg.moves):
+                row: int64_t = 2 * move + 2
+                out[move] = _labelled_share(
+                    alpha + row, beta + row, labels + 2 * _key(leg, move), 2, True
+                )
+            return
         for move in range(leg.moves):
-            alpha += leg.width
-            beta += leg.width
-            if leg.dense and leg.width == 2:
-                labels = address(self.clean_labels[self._key(leg.start + move, 1), 0])
-                out[move] = _labelled_share(alpha, beta, labels, 2, True)
-            else:
-                step: pointer[Step] = self._step(leg, move)
-                labels = address(self.labels[step.labels])
-                out[move] = _labelled_share(alpha, beta, labels, step.after, self.linear)
+            step: pointer[Step] = self._step(leg, move)
+            row, labels = (move + 1) * leg.width, address(self.labels[step.labels])
+            out[move] = _labelled_share(alpha + row, beta + row, labels, step.after, self.linear)
 
     @cython.cfunc
     @cython.inline
@@ -514,12 +545,12 @@ class Trellis:
     @cython.exceptval(check=False)
     def _is_quiet(self, leg: Leg, move: int64_t, width: int64_t, negligible: double) -> bint:
         """Whether all paths but a negligible share pass a stride steadily, with the label 0."""
-        key: int64_t = self._move(leg, move)
+        key: int64_t = _key(leg, move)
         m: p_double = address(self.dense[key, 0, 0])
         before: p_double = address(self.alpha[leg.row + move * width])
         after: p_double = address(self.beta[leg.row + (move + 1) * width])
         labels: pointer[int32_t] = address(
-            self.clean_labels[self._key(leg.start + move * leg.span, 1), 0]
+            self.clean_labels[_key(leg, move) & (leg.first_key - 1), 0]
         )
         quiet: double = 0
         whole: double = 0
@@ -593,7 +624,7 @@ class Trellis:
         i: int64_t
         j: int64_t
         for move in range(leg.moves):
-            cell: int64_t = self._move(leg, move) * width * width
+            cell: int64_t = _key(leg, move) * width * width
             m: p_double = address(self.dense[0, 0, 0]) + cell
             tally: p_double = self.tally + self.weights.shape[0] + cell
             before: p_double = address(self.alpha[leg.row + move * width])
@@ -712,7 +743,7 @@ class Trellis:
     @cython.exceptval(check=False)
     def _relabel(self, label: int64_t, position: int64_t) -> cython.void:
         if label != self.label:
-            if self.label >= 0:
+            if self.label >= 0 and position > self.run_start:
                 run: pointer[int64_t] = address(self.runs[self.run_count, 0])
                 run[0], run[1] = self.run_start, position
                 run[2], run[3] = self.label, self.block.segment
@@ -740,7 +771,7 @@ class Trellis:
         slot: int64_t
         for position in range(leg.start, leg.start + leg.moves):
             rows += width
-            key: int64_t = self._key(position, 1)
+            key: int64_t = _key(leg, position - leg.start)
             cell: int64_t = (key * width + self.slot) * width
             m: p_double = address(self.dense[0, 0, 0]) + cell
             for slot in range(width):
@@ -797,14 +828,19 @@ class Trellis:
     @cython.exceptval(check=False)
     def _walk_strides(self, leg: Leg, rows: p_double) -> cython.void:
         """Pass over steady strides, and take the others again one symbol at a time."""
-        move: int64_t
-        for move in range(leg.moves):
-            after: p_double = rows + leg.width
-            steady: double = self.steady[self._move(leg, move), self.slot]
-            if not self._stays(_times(steady, after[self.slot], self.linear), rows[self.slot]):
-                singles: Leg = self._look_inside(leg, move, move + 1)
-                self._walk(singles, address(self.inner_beta[0]))
-            rows = after
+        linear: bint = self.linear
+        move: int64_t = 0
+        while move < leg.moves:
+            steady: p_double = address(self.steady[0, self.slot])
+            row: p_double = rows + move * leg.width + self.slot
+            while move < leg.moves and self._stays(
+                _times(steady[_key(leg, move) * leg.width], row[leg.width], linear), row[0]
+            ):
+                row += leg.width
+                move += 1
+            if move < leg.moves:
+                self._walk(self._look_inside(leg, move, move + 1), address(self.inner_beta[0]))
+                move += 1
 
     @cython.cfunc
     @cython.nogil
@@ -814,6 +850,7 @@ class Trellis:
         if not self.best or self.tally or self.block.end == self.block.closing:
             return False
         score: double = 0
+        other: double = 0
         number: int64_t
         move: int64_t
         for number in range(self.leg_count):
@@ -821,40 +858,63 @@ class Trellis:
             if not leg.dense:
                 return False
             for move in range(leg.moves):
-                score += self.steady[self._move(leg, move), self.slot]
-        score += self.backward_marks[self._next_mark() + self.slot]
+                # Two sums in turn, so that each addition need not wait for the last.
+                score, other = other, score + self.steady[_key(leg, move), self.slot]
+        score += other + self.backward_marks[self._next_mark() + self.slot]
         return score == self.backward_marks[self.block.mark + self.slot] + self.scores[index]
 
-    def trace(
-        self,
-        first: int64_t,
-        last: int64_t,
-        runs: int64_t[:, ::1],
-        streams: uint64_t[:, ::1],
-        tally: double[::1],
-    ) -> tuple[int, int]:
-        """Follow a path on while `runs` has room. Returns the next block and the number of runs.
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _label_on_entry(self) -> int64_t:
+        """The label of the symbol before a block that continues a segment."""
+        position: int64_t = self.block.start - 1
+        step: int64_t = self._odd_step(position, self._first_run(position))
+        return self.labels[self.steps[step, 4] + self.slot]
 
-        A run is (start, end, label, segment). `streams` holds the numbers that seed each segment's
-        sampling. A tally that is not empty gains the entries and cells that the path uses.
+    def guess_slot(self, index: int64_t) -> None:
+        """Put the path in any slot from which it can go on at the start of a block."""
+        self._plan(index, True)
+        mark: p_double = address(self.backward_marks[self.block.mark])
+        slot: int64_t
+        self.slot = 0
+        for slot in range(self.legs[0].width if self.block.start > self.block.opening else 0):
+            self.slot = slot if mark[slot] > mark[self.slot] else self.slot
+
+    def trace(
+        self, first: int64_t, last: int64_t, seeds: uint64_t[:, ::1], tally: double[::1]
+    ) -> Any:
+        """Follow the path from `slot` through some blocks: rows of (start, end, label, segment).
+
+        A segment's row of `seeds` seeds its sampling. A tally that is not empty gains the entries
+        and cells that the path uses.
         """
-        self.runs, self.run_count = runs, 0
+        self.runs, self.run_count, self.label = np.empty((0, 4), np.int64), 0, -1
         self.tally = address(tally[0]) if tally.shape[0] else cython.NULL
+        index: int64_t
         number: int64_t
         with cython.nogil:
-            while first < last:
-                self._plan(first, not self.tally)
-                if self.run_count + self.block.end - self.block.start >= runs.shape[0]:
-                    break
-                first += 1
-                if self._is_steady(first - 1):
+            for index in range(first, last):
+                self._plan(index, not self.tally)
+                needed: int64_t = self.run_count + self.block.end - self.block.start + 2
+                if needed > self.runs.shape[0]:
+                    with cython.gil:
+                        runs = np.empty((4 * needed, 4), np.int64)
+                        runs[: self.run_count] = self.runs[: self.run_count]
+                        self.runs = runs
+                if self.block.start == self.block.opening:
+                    self.slot = 0
+                elif index == first:
+                    self._relabel(self._label_on_entry(), self.block.start)
+                is_calm: bint = self.run_count <= 4 * (index - first + 1)
+                if is_calm and self._is_steady(index):
                     continue
                 self._backward()
-                if self.block.start == self.block.opening:
-                    self.slot, self.label, self.stream = 0, -1, 0
-                    for number in range(streams.shape[1]):
-                        self.stream = _scramble(self.stream ^ streams[self.block.segment, number])
-                    self.patience = self._random(self.block.start, 0)
+                self.stream = 0
+                for number in range(seeds.shape[1]):
+                    self.stream = _scramble(self.stream ^ seeds[self.block.segment, number])
+                self.patience = self._random(self.block.start, 0)
                 for number in range(self.leg_count):
                     self._walk(self.legs[number], address(self.beta[self.legs[number].row]))
-        return first, self.run_count
+            self._relabel(-1, self.block.end)
+        return np.asarray(self.runs)[: self.run_count]

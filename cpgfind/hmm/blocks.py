@@ -1,6 +1,5 @@
 """Segments cut into blocks, so that memory stays small and threads can share a segment."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -51,30 +50,34 @@ class Blocks:
     def _of_segments(self, segments: slice) -> slice:
         return slice(*np.searchsorted(self.rows[:, 2], [segments.start, segments.stop]).tolist())
 
-    def whole_segments(self) -> list[slice]:
+    def _whole_segments(self) -> list[slice]:
         """The blocks in groups that do not depend on one another."""
         return list(map(self._of_segments, intervals.grouped(self.segments, self.task_length)))
 
-    def tasks(self, group: slice) -> Iterator[tuple[int, int]]:
-        """A group of blocks in ranges that each suit one call to a kernel."""
+    def tasks(self, group: slice, length: int) -> list[tuple[int, int]]:
+        """A group of blocks in ranges of about `length` symbols."""
         first = group.start or 0
-        for part in intervals.grouped(self.rows[group], self.task_length):
-            yield first + part.start, first + part.stop
+        parts = intervals.grouped(self.rows[group], length)
+        return [(first + part.start, first + part.stop) for part in parts]
+
+    def continues(self, block: int) -> bool:
+        """Whether a block is not the first of its segment."""
+        return bool(self.rows[block, 0] > self.rows[block, 3])
 
     def _sweep_forward(self, group: slice) -> None:
         trellis = self.trellis()
-        for first, last in self.tasks(group):
+        for first, last in self.tasks(group, 8 * self.task_length):
             trellis.sweep_forward(first, last, True)
 
     def _sweep_backward(self, group: slice) -> None:
         trellis = self.trellis()
-        for first, last in reversed(list(self.tasks(group))):
+        for first, last in reversed(self.tasks(group, 8 * self.task_length)):
             trellis.sweep_backward(first, last)
 
     def sweep(self, threads: int, forward: bool = False) -> Floats:
         """Set the backward marks, and the forward ones if asked. Returns each segment's score."""
         sweeps = [self._sweep_backward, self._sweep_forward][: 1 + forward]
-        jobs = [partial(sweep, group) for group in self.whole_segments() for sweep in sweeps]
+        jobs = [partial(sweep, group) for group in self._whole_segments() for sweep in sweeps]
         list(ordered_map(lambda job: job(), jobs, threads))
         return sum_by(self.rows[:, 2], self.scores, len(self.segments))
 

@@ -5,8 +5,7 @@ Each takes packed symbols and *segments* of them, which are independent sequence
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,11 +22,17 @@ from cpgfind.threads import ordered_map
 
 Result = TypeVar("Result")
 
-# Small enough for the probabilities to stay in the cache until they are summarised.
-_POSTERIOR_TASK_LENGTH = 1 << 18
-_RUNS_PER_RESULT = 1 << 17
+# Small enough for a result per symbol to stay in the cache until it is summarised.
+_DETAILED_TASK_LENGTH = 1 << 18
 _ROUNDING_MARGIN = 1e-12
 _NO_TALLY = np.empty(0)
+
+
+class _Trace(NamedTuple):
+    entering: int
+    leaving: int
+    runs: Integers
+    tally: Floats
 
 
 class Engine:
@@ -86,13 +91,37 @@ class Engine:
     ) -> Iterator[Integers]:
         blocks, _ = self._swept(tables, symbols, segments)
 
-        def start(group: slice) -> Iterator[Integers]:
-            # A worker finds the first result, which is usually the only one. A path with millions
-            # of runs yields the rest on demand.
-            runs = _trace(blocks, group, seeds, _NO_TALLY)
-            return chain([next(runs)], runs)
+        # Where every state has its own label, nearly every symbol may start a run.
+        length = blocks.task_length if self._labels.max() < 2 else _DETAILED_TASK_LENGTH
+        traced = self._traces(blocks, seeds, min(length, blocks.task_length), counting=False)
+        return intervals.stitched(trace.runs for trace in traced)
 
-        return chain.from_iterable(ordered_map(start, blocks.whole_segments(), self.threads))
+    def _traces(
+        self, blocks: Blocks, seeds: NDArray[np.uint64], length: int, counting: bool
+    ) -> Iterator[_Trace]:
+        """Follow a path in parts, side by side.
+
+        A part does not know in which slot the path reaches it. It follows the block before from a
+        guess, since paths soon merge, and is done again in the rare case that they did not.
+        """
+
+        def follow(task: tuple[int, int], entering: int | None = None) -> _Trace:
+            (first, last), trellis = task, blocks.trellis()
+            if entering is not None:
+                trellis.slot = entering
+            elif blocks.continues(first):
+                trellis.guess_slot(first - 1)
+                trellis.trace(first - 1, first, seeds, _NO_TALLY)
+            entering, tally = trellis.slot, _new_tally(blocks.tables) if counting else _NO_TALLY
+            runs = trellis.trace(first, last, seeds, tally)
+            return _Trace(entering, trellis.slot, runs[:0].copy() if counting else runs, tally)
+
+        tasks, slot = blocks.tasks(slice(None), length), 0
+        for task, trace in zip(tasks, ordered_map(follow, tasks, self.threads), strict=True):
+            if blocks.continues(task[0]) and trace.entering != slot:
+                trace = follow(task, slot)
+            slot = trace.leaving
+            yield trace
 
     def posterior(
         self,
@@ -119,7 +148,7 @@ class Engine:
             blocks.trellis().posterior(chosen[part], probabilities, negligible)
             return summarise(pieces, _finite(probabilities))
 
-        size = min(_POSTERIOR_TASK_LENGTH, blocks.task_length)
+        size = min(_DETAILED_TASK_LENGTH, blocks.task_length)
         return ordered_map(work, intervals.grouped(blocks.rows[chosen], size), self.threads)
 
     def expected_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
@@ -131,37 +160,15 @@ class Engine:
             blocks.trellis().count(*task, tally)
             return tally
 
-        tallies = ordered_map(work, list(blocks.tasks(slice(None))), self.threads)
+        tallies = ordered_map(work, blocks.tasks(slice(None), blocks.task_length), self.threads)
         return _total(blocks.tables, tallies), float(scores.sum())
 
     def viterbi_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
         """How often the best path uses each parameter, and that path's log probability."""
         blocks, scores = self._swept(self._best, symbols, segments)
-
-        def work(group: slice) -> Floats:
-            tally = _new_tally(blocks.tables)
-            for _ in _trace(blocks, group, np.empty((len(segments), 0), np.uint64), tally):
-                pass
-            return tally
-
-        tallies = ordered_map(work, blocks.whole_segments(), self.threads)
-        return _total(blocks.tables, tallies), float(scores.sum())
-
-
-def _trace(
-    blocks: Blocks, group: slice, seeds: NDArray[np.uint64], tally: Floats
-) -> Iterator[Integers]:
-    trellis = blocks.trellis()
-    runs = np.empty((_RUNS_PER_RESULT + blocks.longest + 1, 4), np.int64)
-    found = [runs[:0]]
-    for first, last in blocks.tasks(group):
-        while first < last:
-            first, count = trellis.trace(first, last, runs, seeds, tally)
-            found.append(runs[:count].copy())
-            if sum(map(len, found)) >= _RUNS_PER_RESULT:
-                yield np.concatenate(found)
-                found = [runs[:0]]
-    yield np.concatenate(found)
+        no_seeds = np.empty((len(segments), 0), np.uint64)
+        traced = self._traces(blocks, no_seeds, blocks.task_length, counting=True)
+        return _total(blocks.tables, (trace.tally for trace in traced)), float(scores.sum())
 
 
 def _new_tally(tables: Tables) -> Floats:

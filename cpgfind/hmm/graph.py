@@ -58,7 +58,7 @@ class Graph:
         )
         self._total = len(every.sources)
         self._kept = kept[np.lexsort((every.targets[kept], every.sources[kept]))]
-        self.edges = Transitions(*(column[self._kept] for column in every))
+        self.edges = every.where(self._kept)
 
     def _fold(self, edges: Transitions, best: bool) -> Transitions:
         """Add an edge around each silent state in turn. Existing edges keep their numbers."""

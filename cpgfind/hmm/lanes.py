@@ -23,10 +23,10 @@ class Lanes(NamedTuple):
     entry_to: Integers
     slot_nodes: Integers  # A state to report for each lane of each context.
     groups: Integers  # The lane entry that each of the layout's entries belongs to.
-    shares: Floats
+    shares: Floats  # One over the number of states in the lane that an entry leaves.
 
     def weights(self, entry_weights: Floats) -> Floats:
-        return sum_by(self.groups, entry_weights * self.shares, len(self.entry_from))
+        return sum_by(self.groups, entry_weights, len(self.shares)) * self.shares
 
 
 def _lane_of_each_node(layout: Layout, island: bytes) -> Integers | None:
@@ -64,5 +64,6 @@ def lanes_of(layout: Layout, island: bytes) -> Lanes | None:
     widths = np.full(len(layout.widths), width)
     rows = step_rows(keys // width**2, layout.step_contexts, layout.step_following, widths)
     rows += np.array([len(steps), len(steps), 0, 0, len(layout.slot_nodes)])
-    shares = 1 / np.bincount(lanes[is_real])[sources]
+    shares = np.empty(len(keys))
+    shares[groups] = 1 / np.bincount(lanes[is_real])[sources]
     return Lanes(rows, keys // width % width, keys % width, slot_nodes, groups, shares)

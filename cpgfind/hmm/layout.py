@@ -122,11 +122,11 @@ class Layout:
         owners, ranks = expand(degrees[member_nodes])
         edges = offsets(degrees)[member_nodes[owners]] + ranks
         entry_symbols, chosen = np.nonzero(allowed[:, targets[edges]])
-        owners, self.entry_edges = owners[chosen], edges[chosen]
+        owners, self.entry_edges = owners[chosen], edges[chosen].astype(np.int32)
         entry_steps = entry_symbols * (begin + 1) + member_contexts[owners]
         entry_targets = targets[self.entry_edges]
         arrivals = np.searchsorted(members, following[entry_steps] * nodes + entry_targets)
-        self.entry_emissions = entry_targets * len(allowed) + entry_symbols
+        self.entry_emissions = (entry_targets * len(allowed) + entry_symbols).astype(np.int32)
         self.entry_from = member_slots[owners].astype(np.int32)
         self.entry_to = member_slots[arrivals].astype(np.int32)
 

@@ -35,7 +35,7 @@ class Transitions(NamedTuple):
         order = order[probabilities[order] > 0]
         return cls(sources[order], targets[order], probabilities[order])
 
-    def where(self, keep: Flags) -> Self:
+    def where(self, keep: Flags | Integers) -> Self:
         return type(self)(self.sources[keep], self.targets[keep], self.probabilities[keep])
 
     def row_sums(self, size: int) -> Floats:
@@ -86,7 +86,7 @@ class Model:
 
     @cached_property
     def silent(self) -> Flags:
-        return np.asarray(self.emissions.sum(axis=1) == 0)
+        return self.emissions.sum(axis=1) == 0
 
     @cached_property
     def initial(self) -> Floats:

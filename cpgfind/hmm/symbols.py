@@ -14,6 +14,9 @@ UNKNOWN = -1
 _STRAY = -2
 # The kernels read and write eight bytes at a time.
 _PADDING = 16
+# Pages cost nothing until they are written to. A block this large is mapped by itself, so it grows
+# without being copied and goes back to the system when it is freed.
+_RESERVED_BYTES = 1 << 25
 
 
 def symbol_bits(letters: int) -> int:
@@ -49,7 +52,7 @@ class Symbols:
 
     def count_words(self, ends: Integers, length: int, groups: int) -> Integers:
         """Count the words that end in each row of (start, end, group), by group and packed word."""
-        self.check(ends[:, :2] - [length - 1, 0])
+        self.check(ends[:, :2] - np.array([length - 1, 0]))
         if len(ends) and not 0 <= ends[:, 2].min() <= ends[:, 2].max() < groups:
             raise IndexError("a stretch belongs to no group")
         counts = np.zeros((groups, 1 << (self.bits * length)), np.int64)
@@ -65,7 +68,7 @@ class Packer:
         table = np.full(256, _STRAY)
         table[list(codes)] = list(codes.values())
         self._table = np.where(table < 0, table, table << self._bits * np.arange(8)[:, None])
-        self._data = bytearray(_PADDING)
+        self._data = np.zeros(_RESERVED_BYTES, np.uint8)
         self._unknown = [np.empty((0, 2), np.int64)]
         self._found = np.empty((0, 2), np.int64)
         self.length = 0
@@ -75,7 +78,8 @@ class Packer:
         if not letters:
             return 0
         needed = (self.length + len(letters)) * self._bits // 8 + _PADDING
-        self._data += bytes(needed - len(self._data))
+        if needed > len(self._data):
+            self._data.resize(needed + _RESERVED_BYTES // 16, refcheck=False)
         if len(self._found) <= len(letters) // 2:
             self._found = np.empty((len(letters) // 2 + 1, 2), np.int64)
         packed, runs = _symbols.pack(
@@ -89,4 +93,4 @@ class Packer:
     def finish(self) -> Symbols:
         runs = np.concatenate(self._unknown)
         unknown = intervals.join(runs, runs[1:, 0] == runs[:-1, 1])
-        return Symbols(np.frombuffer(self._data, np.uint8), self._bits, self.length, unknown)
+        return Symbols(self._data, self._bits, self.length, unknown)

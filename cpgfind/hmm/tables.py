@@ -41,7 +41,7 @@ class Tables:
         self.zero = 0.0 if self.linear else -np.inf
         self._times = np.multiply if self.linear else np.add
         self._plus = np.add if self.linear else np.maximum
-        self._list_entries(*factors, np.append(labels, [0, 0]).astype(np.int32))
+        self._list_entries(factors[0], factors[1], np.append(labels, [0, 0]).astype(np.int32))
         self._keys, self._entries = layout.entries_of(layout.clean_steps)
         self.span = self._choose_span(float(smallest))
         self._build_dense()
@@ -98,7 +98,7 @@ class Tables:
             singles.reshape(-1, contexts, 1, *singles.shape[1:]),
         )
 
-    def _cells(self) -> tuple[Integers, ...]:
+    def _cells(self) -> tuple[NDArray[np.signedinteger], ...]:
         """Where the entries of the clean steps stand in the dense table."""
         layout, entries = self.layout, self._entries
         return self._keys, layout.entry_from[entries], layout.entry_to[entries]

@@ -98,7 +98,7 @@ def _label_runs(model: Model, batch: Batch, labels: Labels) -> Integers:
 
 def _fits(model: Model, nodes: Integers, labels: Integers) -> Flags:
     kinds = np.append(np.where(model.island, _ISLAND, _BACKGROUND), [_BEGIN, _END]) + model.size
-    return np.asarray((nodes == labels) | (kinds[nodes] == labels))
+    return (nodes == labels) | (kinds[nodes] == labels)
 
 
 def _unfit(model: Model, before: int, after: int, ways: int) -> CpgfindError:

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 # More sequence than this adds time and memory, and next to no accuracy.
 _MOST_BASES = 200_000_000
 _SAMPLE_PIECE = 1_000_000
-# Settings whose figure is within about this of the best are averaged, since the best is partly luck.
+# Settings that score within about this of the best are averaged, since the best is partly luck.
 _NOISE = 0.004
 # Tolls in nats, from the softest posterior to the sharpest.
 _TOLLS = (20, 24, 30, 40)
@@ -74,12 +74,12 @@ def _symmetric_chain(batch: Batch, stretches: Integers, order: int) -> Floats:
     if not counts.any():
         raise CpgfindError("the labels must cover some of the known bases, and not all of them")
     both = (counts + counts[chains.reverse_complements(order + 1)] + 1.0).reshape(-1, 4)
-    return np.asarray(both / both.sum(axis=1, keepdims=True))
+    return both / both.sum(axis=1, keepdims=True)
 
 
 def _average(points: Floats, losses: Floats) -> Floats:
     """The mean of the points, one to a column, that do about as well as the best."""
-    return np.asarray(np.average(points, axis=1, weights=np.exp((losses.min() - losses) / _NOISE)))
+    return np.average(points, axis=1, weights=np.exp((losses.min() - losses) / _NOISE))
 
 
 def _directions(words: int) -> Floats:
@@ -124,17 +124,15 @@ class _Judge:
             return -float(np.cbrt(accuracy.base.f1 * accuracy.cpg.f1 * accuracy.region.f1))
 
         centre = np.array([1.0, 2.0])
-        for reach in ([2, 4], [0.8, 1.5], [0.6, 1]):
+        for reach in np.array([[2, 4], [0.8, 1.5], [0.6, 1]]):
             ranges = tuple(zip(centre - reach, centre + reach, strict=True))
             *_, grid, losses = optimize.brute(loss, ranges, Ns=5, full_output=True, finish=None)
             centre = _average(grid.reshape(2, -1), losses.ravel())
         if not losses.any():
             raise CpgfindError("the labelled regions look like the rest; try --method counts")
 
-        middle, reach = (
-            np.append(centre, [0.5, 0.25]) + [0.2, -0.2, 0, 0],
-            np.array([0.6, 1, 1.2, 1.2]),
-        )
+        middle = np.array([centre[0] + 0.2, centre[1] - 0.2, 0.5, 0.25])
+        reach = np.array([0.6, 1, 1.2, 1.2])
         finer = optimize.differential_evolution(
             loss,
             optimize.Bounds(middle - reach, middle + reach),
@@ -164,6 +162,6 @@ class _Judge:
         for runs in track.track(Engine(model, self.threads), self.batch, track.TrackOptions(2)):
             hits = intervals.intersect(runs, self.covered)
             chance, hit_chance = ((rows[:, 2] + 1) / 102 for rows in (runs, hits))
-            loss -= intervals.lengths(runs) @ np.log(1 - chance)
-            loss -= intervals.lengths(hits) @ np.log(hit_chance / (1 - hit_chance))
+            loss -= float(intervals.lengths(runs) @ np.log(1 - chance))
+            loss -= float(intervals.lengths(hits) @ np.log(hit_chance / (1 - hit_chance)))
         return loss

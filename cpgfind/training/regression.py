@@ -59,7 +59,7 @@ def word_weights(symbols: Symbols, segments: Integers, truth: Integers, start: F
         method="L-BFGS-B",
         options={"maxfun": 250, "maxcor": 40, "ftol": 1e-7},
     )
-    return np.asarray(basis @ fit.x)
+    return basis @ fit.x
 
 
 def _windows(
