@@ -130,11 +130,11 @@ def species(data: Path) -> Iterator[list[str]]:
 def durations(chr20: Chromosome, folds: list[tuple[Model, int, int]]) -> Iterator[list[str]]:
     """Each family's mean is chosen on the half that the model was trained on."""
     families: dict[str, tuple[str, dict[str, int], range]] = {
-        "geometric": ("geometric", {}, range(50, 111, 10)),
-        "at least 100 bases": ("minimum", {"shortest": 100}, range(150, 211, 10)),
-        "at least 200 bases": ("minimum", {"shortest": 200}, range(250, 311, 10)),
-        "negative binomial, 2 stages": ("negative-binomial", {"stages": 2}, range(100, 221, 20)),
-        "negative binomial, 4 stages": ("negative-binomial", {"stages": 4}, range(200, 441, 40)),
+        "geometric": ("geometric", {}, range(60, 101, 20)),
+        "at least 100 bases": ("minimum", {"shortest": 100}, range(160, 201, 20)),
+        "at least 200 bases": ("minimum", {"shortest": 200}, range(260, 301, 20)),
+        "negative binomial, 2 stages": ("negative-binomial", {"stages": 2}, range(120, 201, 40)),
+        "negative binomial, 4 stages": ("negative-binomial", {"stages": 4}, range(240, 401, 80)),
     }
     yield ["none", f"{chr20.accuracy(chr20.call_folds(folds), chr20.blood).mean_f1:.3f}"]
     for title, (family, settings, means) in families.items():

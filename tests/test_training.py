@@ -171,7 +171,7 @@ def test_labelled_counts_recover_silent_routes_and_ends(shell):
 def test_the_stochastic_model_decodes_by_its_rule(order, strength):
     random, words = np.random.default_rng(order), np.arange(4 ** (order + 1))
     weights = strength * ((words % 16 == 6) - 0.05 + 0.02 * random.standard_normal(len(words)))
-    rule = weighted.Rule(weights, 20 * strength)
+    rule = weighted.Rule(weights, 20)
     model = weighted.stochastic_model(rule, normalised(random.random((4**order, 4)) + 1))
     assert_allclose(model.matrix.sum(axis=1), 1)
     assert model.initial[model.island].sum() < 0.01
