@@ -82,7 +82,7 @@ clean:
 
 # Batch runs. cpgfind publishes an output only when it is whole, so a failed job leaves nothing new.
 
-ENDINGS := $(foreach kind,fa fasta fna fas,$(addprefix .$(kind),.gz .bgz .bz2 .xz .zst) .$(kind)) .2bit
+ENDINGS := $(foreach kind,fa fasta fna fas FA FASTA gb gbk gbff embl,$(addprefix .$(kind),.gz .bgz .bz2 .xz .zst) .$(kind)) .2bit
 stem = $(firstword $(foreach e,$(ENDINGS),$(patsubst %$(e),%,$(filter %$(e),$(notdir $(1))))))
 
 ifneq ($(filter batch,$(MAKECMDGOALS)),)
@@ -91,7 +91,7 @@ STEMS := $(foreach genome,$(GENOMES),$(call stem,$(genome)))
 ifeq ($(GENOMES),)
 $(error no FASTA file in $(IN); set IN to the folder that holds them)
 endif
-ifneq ($(shell ls '$(IN)' | grep -E '[] :;$$%*?=()"'\''\#&|<>`[].*\.(fa|fasta|fna|fas|2bit)(\.|$$)'),)
+ifneq ($(shell ls '$(IN)' | grep -E '[] :;$$%*?=()"'\''\#&|<>`[].*\.(fa|fna|FA|gb|embl|2bit)'),)
 $(error make cannot handle a space or a shell character in a file name; rename the file in $(IN))
 endif
 ifneq ($(words $(STEMS)),$(words $(sort $(STEMS))))

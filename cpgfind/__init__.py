@@ -17,11 +17,11 @@ if TYPE_CHECKING:
         simulate,
         state_path,
         train,
+        with_duration,
     )
     from cpgfind.catalog import load_model, save_model
     from cpgfind.errors import CpgfindError
     from cpgfind.evaluation import Accuracy
-    from cpgfind.hmm.duration import with_duration
     from cpgfind.hmm.model import Model
     from cpgfind.sequences import Sequences
 
@@ -47,7 +47,7 @@ __all__ = [
     "train",
     "with_duration",
 ]
-_HOMES = ("errors", "catalog", "hmm.duration", "api")
+_HOMES = ("errors", "catalog", "api")
 
 
 def __getattr__(name: str) -> Any:

@@ -13,16 +13,18 @@ from cpgfind.batch import Batch
 from cpgfind.catalog import load_model
 from cpgfind.evaluation import Accuracy
 from cpgfind.formats.fasta_writer import NAME_PREFIX
-from cpgfind.formats.labels import read_labels
+from cpgfind.formats.labels import LabelFile, given_labels, read_labels
+from cpgfind.hmm import duration
 from cpgfind.hmm.model import Model
 from cpgfind.islands import IslandCaller, IslandOptions, island_engine
-from cpgfind.options import DEFAULT_MODEL
+from cpgfind.options import DEFAULT_MODEL, SIMULATED_MODEL
 from cpgfind.scoring import Scorer
 from cpgfind.sequences import FilePath, Sequences
 from cpgfind.shores import KINDS, tile
 from cpgfind.threads import thread_count
 
 Source: TypeAlias = Sequences | FilePath | Iterable[FilePath] | Mapping[str, Any]
+Intervals: TypeAlias = FilePath | Sequence[Sequence[Any]]
 ModelSource: TypeAlias = Model | FilePath
 
 
@@ -56,6 +58,14 @@ def _sequences(source: Source) -> Sequences:
     return source if isinstance(source, Sequences) else Sequences(source)
 
 
+def _intervals(source: Intervals) -> LabelFile:
+    return (
+        read_labels(os.fspath(source))
+        if isinstance(source, str | os.PathLike)
+        else given_labels(source)
+    )
+
+
 def _open(
     source: Source, model: ModelSource, threads: int | None
 ) -> tuple[Model, Iterator[Batch], int]:
@@ -87,7 +97,7 @@ def decode(
     caller = IslandCaller(model, IslandOptions(method, threshold, min_length, merge), threads)
     islands: list[Island] = []
     for batch, found in caller.call_each(batches):
-        log_odds = caller.describe(batch, found, False, False).log_odds
+        log_odds = caller.describe(batch, found).log_odds
         islands += map(Island, *_columns(batch, batch.touching(found)), log_odds.tolist())
     return islands
 
@@ -170,7 +180,7 @@ def sample(
 
 
 def simulate(
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource = SIMULATED_MODEL,
     *,
     length: int | None = None,
     count: int = 1,
@@ -186,7 +196,7 @@ def simulate(
     names = [f"{NAME_PREFIX}{number}" for number in range(count + 1)]
     bounds = pairwise(np.cumsum(lengths).tolist())
     starts, ends, records, labels = np.concatenate(runs).T.tolist()
-    kinds = model.states if states else ("island",)
+    kinds = simulation.label_names(model, options)
     return (
         {name: text[start:end] for name, (start, end) in zip(names[1:], bounds, strict=True)},
         list(
@@ -197,7 +207,7 @@ def simulate(
 
 def train(
     sequences: Source,
-    labels: FilePath | None = None,
+    labels: Intervals | None = None,
     *,
     method: str | None = None,
     model: ModelSource | None = None,
@@ -217,7 +227,7 @@ def train(
     from cpgfind.training import plan  # Only training pays for importing it.
 
     options = plan.TrainingOptions(
-        labels=None if labels is None else read_labels(os.fspath(labels)),
+        labels=None if labels is None else _intervals(labels),
         method=method,
         model=None if model is None else load_model(model),
         order=order,
@@ -235,15 +245,34 @@ def train(
 
 
 def evaluate(
-    calls: FilePath | Iterable[FilePath],
-    truth: FilePath,
+    calls: Intervals | Sequence[Intervals],
+    truth: Intervals,
     sequences: Source,
     *,
     unlabelled: str = "auto",
     threads: int | None = None,
 ) -> list[Accuracy]:
-    """Compare each BED file of calls with a BED file of true regions."""
-    call_paths = [calls] if isinstance(calls, str | os.PathLike) else calls
-    truth_file, *call_files = (read_labels(os.fspath(path)) for path in (truth, *call_paths))
+    """Compare one or several sets of calls with true regions. Each is a BED file or a list."""
+    sets: Any = calls
+    if isinstance(calls, str | os.PathLike) or not calls or isinstance(calls[0], tuple):
+        sets = [calls]
+    truth_file, *call_files = map(_intervals, (truth, *sets))
     batch = _sequences(sequences).whole(dna.BASES, thread_count(threads))
     return list(evaluation.evaluate(batch, truth_file, call_files, unlabelled))
+
+
+def with_duration(
+    model: ModelSource,
+    distribution: str,
+    *,
+    mean: float | None = None,
+    shortest: int | None = None,
+    longest: int | None = None,
+    stages: int | None = None,
+) -> Model:
+    """Derive a model whose island lengths follow a distribution.
+
+    `geometric` takes `mean`; `minimum` takes `shortest` and `mean`; `range` is uniform from
+    `shortest` to `longest`; `negative-binomial` takes `stages` and `mean`.
+    """
+    return duration.derive(load_model(model), distribution, mean, shortest, longest, stages)

@@ -41,6 +41,10 @@ class Batch:
         """The numbers of the records that have a known symbol. No other gets a row of output."""
         return np.flatnonzero(np.bincount(self.segments[:, 2]))
 
+    def release(self) -> None:
+        """Free the memory now. Loop variables along the pipeline would hold it a while longer."""
+        vars(self).clear()
+
     def widened(self, margin: int) -> "Batch":
         """The same batch, with a window that reaches further each way within its record."""
         if self.window is None:

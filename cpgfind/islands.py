@@ -100,7 +100,11 @@ class IslandCaller:
         return LogOdds(self.model, self.engine.threads)
 
     def describe(
-        self, batch: Batch, islands: Integers, composition: bool, mean_posterior: bool
+        self,
+        batch: Batch,
+        islands: Integers,
+        composition: bool = False,
+        mean_posterior: bool = False,
     ) -> IslandTable:
         islands, alphabet = batch.touching(islands), self.model.alphabet
         return IslandTable(

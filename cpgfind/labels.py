@@ -76,7 +76,8 @@ def records_covered(labels: Labels, batch: Batch, policy: str, tolerated: int) -
         return labelled
     lengths = intervals.lengths(batch.records)
     density = len(intervals.union(labels.rows)) / lengths[labelled].sum()
-    is_partial = density * lengths[~labelled].max() > tolerated
+    # Among many records, some long one is bound to go without by chance.
+    is_partial = density * lengths[~labelled].max() > tolerated + 2 * np.log(labelled.sum())
     skip = is_partial if policy == "auto" else policy == "skip"
     log.warning(
         "%s: %d of %d sequences have no label; %s (see --unlabelled)",

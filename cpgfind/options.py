@@ -5,6 +5,8 @@ from collections.abc import Collection
 from cpgfind.errors import OptionError
 
 DEFAULT_MODEL = "human"
+# The human models are made for decoding, and enter an island once in a gigabase.
+SIMULATED_MODEL = "durbin"
 INPUT_FORMATS = ("fasta", "genbank", "embl", "2bit")
 DECODING_METHODS = ("viterbi", "posterior")
 TRAINING_METHODS = ("discriminative", "counts", "baum-welch", "viterbi")

@@ -17,6 +17,11 @@ _SEGMENTS_AT_ONCE = 1 << 16
 _SYMBOLS_AT_ONCE = 1 << 27
 
 
+def by_state(model: Model, asked: bool) -> bool:
+    """Whether to report every state, as a model without islands must."""
+    return asked or not model.island.any()
+
+
 def state_engine(model: Model, threads: int) -> Engine:
     """An engine whose paths are labelled by state number."""
     return Engine(model, threads, np.arange(model.size))
@@ -36,7 +41,7 @@ class Sampler:
         require_range("the number of paths", count, 1, _MOST_PATHS)
         require_range("the seed", seed, 0)
         self.model, self.count, self.seed = model, count, seed
-        self.states = states or not model.island.any()
+        self.states = by_state(model, states)
         self._engine = state_engine(model, threads) if self.states else Engine(model, threads)
 
     def sample(self, batch: Batch) -> Iterator[Integers]:

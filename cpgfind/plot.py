@@ -94,6 +94,7 @@ def _posterior(panel: Axes, caller: IslandCaller, batch: Batch, step: int, origi
     gaps = intervals.subtract(batch.window, batch.segments) - origin
     spans = list(zip(gaps[:, 0].tolist(), intervals.lengths(gaps).tolist(), strict=True))
     panel.broken_barh(spans, (0, 1), color="#e6e6e6", linewidth=0)
+    panel.set_title("grey: gaps" if spans else "", loc="right", color="#777777")
     panel.set(ylim=(0, 1.02), yticks=[0, 0.5, 1])
     _title(panel, "island\nprobability")
 

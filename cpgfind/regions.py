@@ -1,10 +1,10 @@
-"""The part of the input that output is wanted for: NAME or NAME:START-END."""
+"""The part of the input that output is wanted for: NAME, NAME:START or NAME:START-END."""
 
 import re
 
 from cpgfind.errors import CpgfindError, OptionError
 
-_RANGE = re.compile(r"(.+):([0-9][0-9,]{0,19})[-\u2013]([0-9][0-9,]{0,19})")
+_RANGE = re.compile(r"(.+):([0-9][0-9,]{0,19})(?:[-\u2013]([0-9][0-9,]{0,19})?)?")
 
 
 class Region:
@@ -14,7 +14,7 @@ class Region:
         self.text = self.name = text.strip()
         self.start, self.end = 0, None
         if match := _RANGE.fullmatch(self.text):
-            first, last = (int(number.replace(",", "")) for number in match.groups()[1:])
+            first, last = (int(number.replace(",", "")) for number in match.groups(str(10**18))[1:])
             if not 1 <= first <= last:
                 raise OptionError(f"the region {text} must count from 1 and end after it starts")
             self.name, self.start, self.end = match[1], first - 1, last

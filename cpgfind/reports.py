@@ -74,18 +74,6 @@ def bedgraph(engine: Engine, batches: Iterable[Batch], options: TrackOptions) ->
         )
 
 
-def track_rows(
-    engine: Engine, batches: Iterable[Batch], options: TrackOptions
-) -> Iterator[Integers]:
-    """Rows of (number of the record in the input, start, end, probability in rounding units)."""
-    for batch in batches:
-        for runs in track(engine, batch, options):
-            sequences, starts, ends = batch.places(runs)
-            yield np.column_stack(
-                (sequences.choices + batch.first_number, starts, ends, runs[:, 2])
-            )
-
-
 def sizes(batch: Batch) -> memoryview:
     """The names and lengths of the records that are not empty."""
     lengths = intervals.lengths(batch.records)
@@ -117,7 +105,7 @@ def simulated(
 ) -> Iterator[tuple[bytes | memoryview, bytes | memoryview]]:
     """Pairs of FASTA text and BED text."""
     names, prefix = (
-        Words.of(model.states if options.states else ["island"]),
+        Words.of(simulation.label_names(model, options)),
         Words.of([NAME_PREFIX]),
     )
     for pieces, letters, runs in simulation.simulate(model, options):

@@ -1,5 +1,6 @@
 """Turn the user's sequences into batches, checking their letters and names on the way."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -18,6 +19,8 @@ from cpgfind.hmm.symbols import Packer
 from cpgfind.options import INPUT_FORMATS, require_choice
 from cpgfind.regions import Region
 from cpgfind.threads import read_ahead
+
+log = logging.getLogger(__name__)
 
 BATCH_LENGTH = 1 << 24
 _BUNDLE_LENGTH = 1 << 21
@@ -59,14 +62,14 @@ class Sequences:
 
         A batch is good only until the next is asked for.
         """
-        found, examples = [], None
+        found, examples, known = [], None, 0
         for batch in read_ahead(self._read(alphabet, threads, BATCH_LENGTH), threads):
+            known += batch.known_length
             if on_batch:
                 on_batch(batch)
             if self.region is None:
                 yield batch
-                # Loop variables all along the pipeline would keep a third chromosome in memory.
-                vars(batch).clear()
+                batch.release()
                 continue
             examples = examples or batch.names[:3]
             for record, name in enumerate(batch.names):
@@ -77,6 +80,8 @@ class Sequences:
                     start, end = batch.records[record].tolist()
                     window = start + np.array([self.region.interval(name, end - start)])
                     yield replace(batch, window=window)
+        if self.mask and not known:
+            log.warning("every base is masked or unknown; is the whole input in lower case?")
         if self.region and not found:
             raise CpgfindError(
                 f"no sequence is named {self.region.name}; "

@@ -12,6 +12,7 @@ from cpgfind.arrays import Integers, offsets
 from cpgfind.hmm.generate import generate
 from cpgfind.hmm.model import Model
 from cpgfind.options import require_range
+from cpgfind.paths import by_state
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +42,13 @@ class Simulated(NamedTuple):
     runs: Integers  # (start, end, record, state number or 0 for an island)
 
 
+def label_names(model: Model, options: SimulationOptions) -> tuple[str, ...]:
+    return model.states if by_state(model, options.states) else ("island",)
+
+
 def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
     longest = options.length or (DEFAULT_LENGTH if model.end is None else _LONGEST_UNLESS_TOLD)
-    labels = np.arange(model.size) if options.states else model.island - 1
+    labels = np.arange(model.size) if by_state(model, options.states) else model.island - 1
     alphabet = np.frombuffer(model.alphabet.encode(), np.uint8)
     record, cut, open_run = 0, 0, np.empty((0, 4), np.int64)
     for pieces, states, symbols in generate(model, options.count, longest, options.seed):
@@ -54,6 +59,11 @@ def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
         runs, open_run = runs[:-1], runs[-1:]
         yield Simulated(pieces, alphabet[symbols].tobytes(), runs[runs[:, 3] >= 0])
     yield Simulated(np.empty((0, 3), np.int64), b"", open_run[open_run[:, 3] >= 0])
+    if (
+        0 < model.initial[model.island].sum() * longest * options.count < 0.01
+        and model.start is None
+    ):
+        log.warning("this model all but never enters an island; it may be one made for decoding")
     if cut and model.end is not None:
         log.warning("%d sequences reached %d symbols, and were stopped there", cut, longest)
 

@@ -1,6 +1,6 @@
 """The island probability along a batch: as runs of rounded values, as bins, or as means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,6 +47,18 @@ def track(engine: Engine, batch: Batch, options: TrackOptions) -> Iterator[Integ
             bins = bin_means(engine, batch, options.bin_size)
             runs = (_rounded_bins(places, means * scale) for places, means in bins)
         yield from map(batch.clipped, intervals.stitched(runs))
+
+
+def track_rows(
+    engine: Engine, batches: Iterable[Batch], options: TrackOptions
+) -> Iterator[Integers]:
+    """Rows of (number of the record in the input, start, end, probability in rounding units)."""
+    for batch in batches:
+        for runs in track(engine, batch, options):
+            sequences, starts, ends = batch.places(runs)
+            yield np.column_stack(
+                (sequences.choices + batch.first_number, starts, ends, runs[:, 2])
+            )
 
 
 def _rounded_bins(bins: Integers, means: Floats) -> Integers:

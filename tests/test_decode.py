@@ -1,7 +1,7 @@
 """Islands, flanks and tracks, against plain Python on the exact posterior and path."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 
 import numpy as np
 import pytest
@@ -245,3 +245,23 @@ def test_rules_for_dna_apply_to_dna_alone(shell):
     assert "alphabet" in shell.fail("decode", "-m", "casino", shell.write("n.fa", ">a\n66N6"))
     for option in (["--mask"], ["--format", "ucsc"]):
         assert shell.attempt("decode", "-m", "casino", "rolls.fa", *option).status == 2
+
+
+def test_the_order_4_model_calls_no_common_repeat_that_lacks_cpg():
+    units = ["".join(unit) for size in (3, 4) for unit in product("ACGT", repeat=size)]
+    repeats = {unit: unit * 2000 for unit in [*units, "TTAGGG", "CCCTAA"] if "CG" not in 2 * unit}
+    assert cpgfind.decode(repeats, "human-order4") == []
+
+
+def test_the_name_of_the_output_can_choose_gff3(shell):
+    shell.run("decode", "rich.fa", "-o", "a.gff3")
+    assert shell.read("a.gff3") == shell.run("decode", "rich.fa", "--format", "gff3")
+
+
+def test_a_region_without_an_end_and_a_mask_that_hides_everything(shell):
+    open_ended = shell.run("posterior", "rich.fa", "--region", "rich:20,000")
+    assert open_ended == shell.run("posterior", "rich.fa", "--region", "rich:20000-40000")
+    assert (
+        "every base is masked"
+        in shell.attempt("decode", "--mask", shell.write("a", ">a\nacgt")).errors
+    )

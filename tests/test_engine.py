@@ -108,6 +108,15 @@ def test_unknown_bases_are_summed_over(seed, shrink):
     assert_allclose(posterior_of(engine, data), listing.posterior(), atol=1e-12)
     for ours, expected in zip(engine.expected_counts(*data)[0], listing.counts(), strict=True):
         assert_allclose(ours, expected, atol=1e-12)
+    assert engine.viterbi_score(*data) == pytest.approx(np.log(listing.best()[0]))
+
+
+def test_an_unknown_base_does_not_hide_that_a_sequence_is_impossible():
+    cycle = np.kron(np.full((2, 2), 0.5), np.roll(np.eye(4), 1, axis=1))
+    model = make_model(cycle, np.tile(np.eye(4), (2, 1)), "ACGT", island=np.arange(8) < 4)
+    assert len(cpgfind.state_path({"a": "ACNTA"}, model)) == 5
+    with pytest.raises(cpgfind.CpgfindError, match="position 4"):
+        cpgfind.state_path({"a": "ACNAC"}, model)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -125,7 +134,6 @@ def test_the_best_path_chooses_only_a_lane_at_unknown_bases(seed, shrink):
 
     best = max(product((0, 1), repeat=len(text)), key=probability)
     data = prepared(model, text)
-    assert Engine(model).viterbi_score(*data) == pytest.approx(np.log(probability(best)))
     assert tuple(states_of(state_engine(model, 1).viterbi(*data)) // 4) == best
 
 

@@ -13,7 +13,7 @@ SAME_AS_CLEAN = {
     "wide": "rich\t9000\t10000\tan island\t0\t+\nrich\t27000\t30000\tx\t5\t-\n",
     "spaces": CLEAN.replace("\t", "   "),
     "comments": "# note\nbrowser position rich:1-5\ntrack name='a b'\n\n" + CLEAN + "# end\n",
-    "header": "chrom\tstart\tend\n" + CLEAN,
+    "header": "chrom\tstart_hg19\tend_hg19\n" + CLEAN,
     "quoted": '"seqnames"\t"start"\t"end"\n' + CLEAN.replace("rich", '"rich"'),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "bom": "\ufeff" + CLEAN,

@@ -167,6 +167,8 @@ def test_a_closed_pipe_ends_the_command_quietly():
         "decode rich.fa --states --min-length 0",
         "decode rich.fa -o a --chrom-sizes ./a",
         "decode - -",
+        "decode rich.fa -o a.bw",
+        "decode rich.fa --region rich:1-5 --region rich:7-9",
         "posterior rich.fa --bin 0",
         "posterior rich.fa --precision 99",
         "train rich.fa --tolerance nan",

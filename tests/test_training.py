@@ -242,3 +242,33 @@ def test_evaluate_matches_masks_over_several_sequences(shell, seed):
     _, *table = rows(shell.run("evaluate", *files, "--truth", "truth", "--fasta", "a.fa"))
     assert_allclose(table[0][1:], [12, *expected, np.mean(expected[2::3])], atol=5.1e-5)
     assert table[1:] == [("truth", 12, *[1] * 10), ("none", 0, *[0] * 10)]
+
+
+def test_short_labels_lower_the_length_filter():
+    starts = range(62_000, 300_000, 8000)
+    pieces = (CHR20[start : start + 7910] + "CG" * 45 for start in starts)
+    sequence = {"a": "".join(pieces)}
+    labels = [("a", 8000 * n + 7910, 8000 * n + 8000) for n in range(len(starts))]
+    model = cpgfind.train(sequence, labels)
+    assert model.min_length == 45
+    assert cpgfind.evaluate(cpgfind.decode(sequence, model), labels, sequence)[0].mean_f1 > 0.85
+
+
+def test_the_tied_update_keeps_zeros_the_start_and_the_order_of_states():
+    durbin, order = cpgfind.load_model("durbin"), [4, 0, 5, 1, 6, 2, 7, 3]
+    matrix = durbin.matrix
+    matrix[:4, 5:] = 0
+    parts = normalised(matrix)[np.ix_(order, order)], durbin.emissions[order], "ACGT"
+    states = [durbin.states[state] for state in order]
+    model = make_model(*parts, states, durbin.island[order], start=[0.25, 0] * 4)
+    trained = cpgfind.train({"rich": RICH}, model=model)
+    assert (trained.training["update"], trained.states) == ("tied", model.states)
+    assert np.array_equal(trained.matrix > 0, model.matrix > 0)
+    assert np.array_equal(trained.start, model.start)
+    assert_allclose(trained.matrix[1::2, 0], 0.01)
+
+
+def test_labels_that_cannot_end_where_they_do():
+    model = make_model([[0.4, 0.5], [0.5, 0.5]], np.ones((2, 1)), "a", end=[0.1, 0])
+    with pytest.raises(cpgfind.CpgfindError, match="from background to End"):
+        cpgfind.train({"x": "aaaa"}, [("x", 0, 2)], model=model)

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 import click
@@ -20,7 +21,8 @@ from cpgfind.options import refuse
     "--format",
     "format_name",
     type=click.Choice(["bed", "tsv", "ucsc", "gff3"]),
-    help="BED6, a table of statistics, UCSC's cpgIslandExt columns, or GFF3.  [default: bed]",
+    help="BED6, a table of statistics, UCSC's cpgIslandExt columns, or GFF3.  "
+    "[default: bed, or gff3 for an output so named]",
 )
 @click.option("--flanks", is_flag=True, help="Tile each sequence: island, shore, shelf, open_sea.")
 @click.option("--states", is_flag=True, help="Write the whole Viterbi path, as runs of one state.")
@@ -47,6 +49,11 @@ def decode(
     from cpgfind.islands import IslandCaller, IslandOptions
 
     options = IslandOptions(method, threshold, min_length, merge)
+    ending = "".join(
+        re.findall(r"\.(gff3?|bw|bigwig|bb|bigbed)(?:\.gz)?$", common["output"].lower())
+    )
+    refuse(f"names a .{ending} file, which decode cannot write", output=ending.startswith("b"))
+    format_name = format_name or ("gff3" if ending else None)
     if flanks or states:
         refuse("must be bed with --flanks or --states", format=format_name not in (None, "bed"))
     if states:

@@ -34,9 +34,9 @@ def duration(distribution: str, model: str, output: str, quiet: bool, **settings
     """
     from cpgfind.cli.job import Job
     from cpgfind.formats.model_writer import model_text
-    from cpgfind.hmm.duration import with_duration
+    from cpgfind.hmm.duration import derive
 
     with Job(output, model=model, quiet=quiet) as job:
-        derived = with_duration(job.load_model(), distribution, **settings)
+        derived = derive(job.load_model(), distribution, **settings)
         job.write([model_text(derived).encode()])
         job.summary = f"derived {derived.size:,} states"

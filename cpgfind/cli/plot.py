@@ -21,6 +21,8 @@ from cpgfind.options import require_choice
     "--region",
     required=True,
     metavar="NAME[:START-END]",
+    multiple=True,
+    callback=shared.only_one,
     help="What to draw; 1-based and inclusive.",
 )
 @click.option(

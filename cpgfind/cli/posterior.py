@@ -33,7 +33,7 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
     from cpgfind.cli.job import Job
     from cpgfind.formats.tables import TRACK_LINE
     from cpgfind.islands import island_engine
-    from cpgfind.track import TrackOptions
+    from cpgfind.track import TrackOptions, track_rows
 
     options = TrackOptions(precision, bin_size)
     with Job(**common) as job:
@@ -44,7 +44,7 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
 
             refuse("is for bedGraph, not bigWig", track_line=track_line)
             job.sizes = {}
-            rows = reports.track_rows(engine, job.batches(model), options)
+            rows = track_rows(engine, job.batches(model), options)
             write_bigwig(job.output, rows, 10**precision, job.sizes)
         else:
             text = reports.bedgraph(engine, job.batches(model), options)

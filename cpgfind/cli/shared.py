@@ -35,6 +35,13 @@ def _complete_model(context: click.Context, parameter: object, typed: str) -> li
     return names or [CompletionItem(typed, type="file")]
 
 
+def only_one(context: click.Context, parameter: object, values: tuple[str, ...]) -> str | None:
+    """For an option that people may repeat in good faith, where click would keep only the last."""
+    if len(values) > 1:
+        raise click.BadParameter("give it only once")
+    return values[0] if values else None
+
+
 def model_option(*names: str, help: str, default: str | None = None) -> Decorator:
     return click.option(
         *names,
@@ -61,6 +68,8 @@ output = click.option(
 region = click.option(
     "--region",
     metavar="NAME[:START-END]",
+    multiple=True,
+    callback=only_one,
     help="Limit the output to this region; 1-based and inclusive, as in samtools.",
 )
 chrom_sizes = click.option(

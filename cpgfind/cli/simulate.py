@@ -3,13 +3,15 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import refuse
+from cpgfind.options import SIMULATED_MODEL, refuse
 
 
 @click.command(
     epilog=shared.examples("cpgfind simulate -m casino --length 300 --labels truth.bed > rolls.fa")
 )
-@shared.model
+@shared.model_option(
+    "-m", "--model", default=SIMULATED_MODEL, help="A shipped model or a model file."
+)
 @shared.output
 @click.option(
     "--length",
@@ -34,7 +36,7 @@ def simulate(
         refuse("needs --labels", states=states)
     with Job(also_written=labels, **common) as job:
         model = job.load_model()
-        options = SimulationOptions(length, count, seed, states or not model.island.any())
+        options = SimulationOptions(length, count, seed, states)
         bed_file, fasta_file = job.open(labels) if labels else None, job.open()
         for fasta, bed in reports.simulated(model, options):
             fasta_file.write(fasta)

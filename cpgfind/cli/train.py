@@ -14,7 +14,14 @@ from cpgfind.options import TRAINING_METHODS, UPDATES
 )
 @shared.fasta
 @shared.output
-@click.option("--labels", type=shared.FILE, metavar="BED", help="Known islands, or known states.")
+@click.option(
+    "--labels",
+    multiple=True,
+    callback=shared.only_one,
+    type=shared.FILE,
+    metavar="BED",
+    help="Known islands, or known states.",
+)
 @click.option(
     "--method",
     type=click.Choice(TRAINING_METHODS),

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -29,12 +29,23 @@ class LabelFile(NamedTuple):
     lines: list[int]
 
 
+def given_labels(rows: Iterable[Sequence[Any]]) -> LabelFile:
+    """Intervals in memory: each is a sequence name, a start, an end and perhaps a name."""
+    source, rows = "the intervals", [row for row in rows if row[1] != row[2]]
+    for row in rows:
+        if not 0 <= row[1] < row[2] < MAX_POSITION:
+            raise FileError(source, f"{row[1]}-{row[2]} is not an interval")
+    positions = np.array([row[1:3] for row in rows], np.int64).reshape(-1, 2)
+    names = [str(row[3]) if len(row) > 3 else "" for row in rows]
+    return LabelFile(source, [row[0] for row in rows], positions, names, [*range(1, len(rows) + 1)])
+
+
 def read_labels(path: str) -> LabelFile:
     source = display_name(path)
     sequences, positions, names, lines = [], [], [], []
     with open_text(path) as stream:
         for count, (line, fields) in enumerate(_rows(source, stream)):
-            if count == 0 and not any(character.isdigit() for character in "".join(fields[1:4])):
+            if count == 0 and all(field[:1].isalpha() for field in fields[1:3]):
                 _check_header(source, line, fields)
                 continue
             if _has_bin(fields):

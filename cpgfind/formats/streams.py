@@ -93,4 +93,6 @@ def open_text(path: str, reading: Reading = _PLAINLY) -> Iterator[IO[str]]:
 
 def require_text(name: str, text: str, line: int | None = None) -> None:
     if "\0" in text:
-        raise FileError(name, "this is UTF-16 or binary data; save it as plain UTF-8 text", line)
+        raise FileError(
+            name, "this is UTF-16 or binary data; unpack an archive, or save text as UTF-8", line
+        )

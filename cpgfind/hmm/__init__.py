@@ -1,1 +1,9 @@
 """Discrete hidden Markov models and their algorithms. Nothing here knows of DNA or files."""
+
+from importlib.util import find_spec
+
+if str(getattr(find_spec(f"{__name__}._trellis"), "origin", "")).endswith(".py"):
+    raise ImportError(
+        "this copy of cpgfind is not compiled: leave its checkout to use an installed one, "
+        "or run `pip install -e .` there"
+    )

@@ -19,20 +19,15 @@ class _Stages(NamedTuple):
     leave: Floats
 
 
-def with_duration(
+def derive(
     model: Model,
     distribution: str,
-    *,
-    mean: float | None = None,
-    shortest: int | None = None,
-    longest: int | None = None,
-    stages: int | None = None,
+    mean: float | None,
+    shortest: int | None,
+    longest: int | None,
+    stages: int | None,
 ) -> Model:
-    """Derive a model whose island lengths follow a distribution.
-
-    `geometric` takes `mean`; `minimum` takes `shortest` and `mean`; `range` is uniform from
-    `shortest` to `longest`; `negative-binomial` takes `stages` and `mean`.
-    """
+    """Of the last four arguments, exactly those that the distribution takes must be given."""
     require_choice("the distribution", distribution, DISTRIBUTIONS)
     given = {"mean": mean, "shortest": shortest, "longest": longest, "stages": stages}
     settings = {name: value for name, value in given.items() if value is not None}

@@ -51,6 +51,10 @@ class Engine:
         return Tables(self.model, self._labels, best=True)
 
     @cached_property
+    def _best_by_lane(self) -> Tables:
+        return Tables(self.model, self._labels, best=True, by_lane=True)
+
+    @cached_property
     def summed(self) -> Tables:
         return Tables(self.model, self._labels, best=False)
 
@@ -76,7 +80,9 @@ class Engine:
 
     def viterbi(self, symbols: Symbols, segments: Integers) -> Iterator[Integers]:
         """The best path, as successive arrays of runs: (start, end, label, segment)."""
-        return self._paths(self._best, symbols, segments, np.empty((len(segments), 0), np.uint64))
+        return self._paths(
+            self._best_by_lane, symbols, segments, np.empty((len(segments), 0), np.uint64)
+        )
 
     def sample(
         self, symbols: Symbols, segments: Integers, seeds: NDArray[np.uint64]

@@ -44,7 +44,7 @@ def _lane_of_each_node(layout: Layout, island: bytes) -> Integers | None:
 
 @lru_cache(maxsize=1)
 def lanes_of(layout: Layout, island: bytes) -> Lanes | None:
-    """None for a model whose states do not stand for symbols in this way."""
+    """None for a model whose states do not stand for symbols in this way, or lack some moves."""
     node_lanes = _lane_of_each_node(layout, island) if layout.order else None
     if node_lanes is None:
         return None
@@ -64,6 +64,12 @@ def lanes_of(layout: Layout, island: bytes) -> Lanes | None:
     widths = np.full(len(layout.widths), width)
     rows = step_rows(keys // width**2, layout.step_contexts, layout.step_following, widths)
     rows += np.array([len(steps), len(steps), 0, 0, len(layout.slot_nodes)])
+    members = np.bincount(lanes[is_real])[sources]
+    # An average would hide that some state of a lane, or some symbol, is ruled out.
+    symbols = np.where(steps // (layout.windows + 1) == layout.letters, layout.letters, 1)
+    is_full = np.bincount(groups)[groups] == members * symbols
+    if not is_full[layout.step_contexts[steps] < layout.windows].all():
+        return None
     shares = np.empty(len(keys))
-    shares[groups] = 1 / np.bincount(lanes[is_real])[sources]
+    shares[groups] = 1 / members
     return Lanes(rows, keys // width % width, keys % width, slot_nodes, groups, shares)

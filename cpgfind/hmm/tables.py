@@ -27,12 +27,13 @@ class Tables:
     Every step is listed as sparse entries. A narrow model also has a dense matrix for each step
     over known symbols, followed by one for each *stride* of `span` such steps; both are indexed by
     the packed bits of the sequence. `labels` gives the number to report for each state.
+    `by_lane` adds the steps of lanes.py.
     """
 
-    def __init__(self, model: Model, labels: Integers, best: bool) -> None:
+    def __init__(self, model: Model, labels: Integers, best: bool, by_lane: bool = False) -> None:
         self.graph = graph = Graph(model, best)
         self.layout = layout = layout_of(graph)
-        self.best = best
+        self.best, self._by_lane = best, by_lane
         emissions = np.ones((model.size + 2, layout.letters + 2))
         emissions[: model.size, : layout.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]
@@ -67,7 +68,7 @@ class Tables:
         )
         factors = (edges, layout.entry_edges), (emissions, layout.entry_emissions)
         self.weights = self._times(*(self._converted(values)[used] for values, used in factors))
-        lanes = lanes_of(layout, self.graph.model.island.tobytes()) if self.best else None
+        lanes = lanes_of(layout, self.graph.model.island.tobytes()) if self._by_lane else None
         self.first_lane_step = len(self.steps) if lanes else 0
         if lanes:
             averaged = lanes.weights(np.multiply(*(values[used] for values, used in factors)))
@@ -123,7 +124,7 @@ class Tables:
 
     def counts(self, tally: Floats) -> Counts:
         """Turn the kernel's tally, of sparse entries and then dense cells, into model counts."""
-        entries = tally[: len(self.layout.entry_edges)].copy()  # Steps by lane count for nothing.
+        entries = tally[: len(self.weights)].copy()
         if self.span:
             cells = tally[len(self.weights) :].reshape(self.dense.shape)
             singles = len(self._products[0])

@@ -5,9 +5,11 @@ oldest base first. A chain is an array of contexts by next bases. A pair of chai
 (from chain, to chain, context, next base), with the island chain first.
 """
 
+import math
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cpgfind.arrays import Floats, Integers
 from cpgfind.dna import BASES
@@ -19,10 +21,20 @@ SHORTEST_ISLAND = 200
 ISLAND, BACKGROUND = 0, 1
 
 
+def word_length(words: int) -> int:
+    """The length of which there are this many words."""
+    return round(math.log(words, 4))
+
+
+def spelled(length: int) -> NDArray[np.str_]:
+    """The letters of every word of this length, a word to a column."""
+    return np.array(list(BASES))[np.indices((4,) * length).reshape(length, -1)]
+
+
 def chain_model(pair: Floats) -> Model:
     """The model whose states are a context and a sign, such as `TACG+`."""
     contexts = pair.shape[2]
-    order = contexts.bit_length() // 2
+    order = word_length(contexts)
     source, target, context, base = np.indices(pair.shape).reshape(4, -1)
     return Model(
         states=tuple(
@@ -53,7 +65,7 @@ def switching(chains: Floats, leaving: float, entering: float) -> Floats:
 
 def order_of(model: Model) -> int | None:
     """The order of a model whose states are those of a pair of chains, in any arrangement."""
-    order = len(model.states[0]) - 1
+    order = word_length(max(1, model.size // 2))
     if not 1 <= order <= MAX_ORDER or model.end is not None or model.alphabet != BASES:
         return None
     standard = uniform_model(order)
@@ -74,14 +86,19 @@ def _standard_ranks(model: Model, standard: Model) -> Integers:
     return np.array([numbers[state] for state in model.states])
 
 
+def places_in_pair(model: Model) -> tuple[Integers, ...]:
+    """Where each transition of a chain model stands in a pair of chains."""
+    contexts = model.size // 2
+    ranks = _standard_ranks(model, uniform_model(word_length(contexts)))
+    source, context = np.divmod(ranks[model.transitions.sources], contexts)
+    target, following = np.divmod(ranks[model.transitions.targets], contexts)
+    return source, target, context, following % 4
+
+
 def as_pair(model: Model, values: Floats) -> Floats:
     """Arrange a value for each transition of a chain model as a pair of chains."""
-    order = len(model.states[0]) - 1
-    ranks = _standard_ranks(model, uniform_model(order))
-    source, context = np.divmod(ranks[model.transitions.sources], 4**order)
-    target, following = np.divmod(ranks[model.transitions.targets], 4**order)
-    pair = np.zeros((2, 2, 4**order, 4))
-    pair[source, target, context, following % 4] = values
+    pair = np.zeros((2, 2, model.size // 2, 4))
+    pair[places_in_pair(model)] = values
     return pair
 
 

@@ -62,7 +62,8 @@ def labelled_counts(model: Model, batch: Batch, segments: Integers, labels: Labe
     fits = _fits(model, sources, before[owners]) & _fits(model, targets, after[owners])
     ways = np.bincount(owners[fits], minlength=len(steps))
     is_inner = (before != model.size + _BEGIN) & (after != model.size + _END)
-    for use in np.flatnonzero((ways != 1) & is_inner)[:1]:
+    is_binding = (before != model.size + _BEGIN) | (model.start is not None)
+    for use in np.flatnonzero((ways > 1) & is_inner | (ways == 0) & is_binding)[:1]:
         raise _unfit(model, before[use], after[use], ways[use])
     fits &= ways[owners] == 1
     return tables.entry_counts(

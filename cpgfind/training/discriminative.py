@@ -10,7 +10,6 @@ from scipy import optimize
 from cpgfind import intervals, track
 from cpgfind.arrays import Floats, Integers
 from cpgfind.batch import Batch
-from cpgfind.dna import BASES
 from cpgfind.errors import CpgfindError
 from cpgfind.evaluation import Accuracy, Truth
 from cpgfind.hmm.engine import Engine
@@ -32,7 +31,7 @@ _LEAST_AGREEMENT = 0.9
 
 
 def fit(
-    batch: Batch, segments: Integers, regions: Integers, order: int, threads: int
+    batch: Batch, segments: Integers, regions: Integers, order: int, min_length: int, threads: int
 ) -> tuple[Model, dict[str, Any]]:
     """The model for labelled `regions` within the segments, and what the fit measured."""
     segments = _sample(segments)
@@ -46,11 +45,11 @@ def fit(
     guess = np.log(island / background).ravel() / 100
     weights = regression.word_weights(batch.symbols, segments, covered, guess)
 
-    judge = _Judge(batch, segments, regions, background, threads)
+    judge = _Judge(batch, segments, regions, background, min_length, threads)
     log.info("tuning the tolls per base and per island")
     rule = judge.best_rule(weights)
     log.info("calibrating the posterior")
-    model = judge.best_scale(rule)
+    model = replace(judge.best_scale(rule), min_length=min_length)
     figure = judge.accuracy(model).mean_f1
     log.info("mean F1 on the training labels: %.3f", figure)
     return model, {"mean_f1_on_training_labels": round(figure, 4)}
@@ -87,10 +86,9 @@ def _directions(words: int) -> Floats:
 
     Each is sized to matter about equally, and the last two spare a borderline island.
     """
-    length = words.bit_length() // 2
-    bases = np.array(list(BASES))[np.indices((4,) * length).reshape(length, -1)]
-    cpg = ((bases[:-1] == "C") & (bases[1:] == "G")).mean(axis=0)
-    gc = np.isin(bases, ["C", "G"]).mean(axis=0)
+    letters = chains.spelled(chains.word_length(words))
+    cpg = ((letters[:-1] == "C") & (letters[1:] == "G")).mean(axis=0)
+    gc = np.isin(letters, ["C", "G"]).mean(axis=0)
     return np.array([np.ones(words), 32 * (cpg - 0.04), 8 * (gc - 0.55)]) / regression.WINDOW
 
 
@@ -98,15 +96,23 @@ class _Judge:
     """Tries rules on the training sequence, through the same calls that `decode` makes."""
 
     def __init__(
-        self, batch: Batch, segments: Integers, regions: Integers, background: Floats, threads: int
+        self,
+        batch: Batch,
+        segments: Integers,
+        regions: Integers,
+        background: Floats,
+        min_length: int,
+        threads: int,
     ) -> None:
         self.batch = replace(batch, segments=segments)
         regions = regions[intervals.overlaps(regions, segments)]
         self.truth, self.covered = Truth(batch.symbols, regions), intervals.union(regions)
-        self.background, self.threads = background, threads
+        self.background, self.min_length, self.threads = background, min_length, threads
 
     def calls(self, model: Model, method: str = "viterbi") -> Integers:
-        return IslandCaller(model, IslandOptions(method), self.threads).call(self.batch)
+        return IslandCaller(
+            model, IslandOptions(method, min_length=self.min_length), self.threads
+        ).call(self.batch)
 
     def accuracy(self, model: Model) -> Accuracy:
         return self.truth.accuracy(self.calls(model))
@@ -116,7 +122,8 @@ class _Judge:
         directions = _directions(len(weights))
 
         def rule(point: Floats) -> Rule:
-            return Rule(weights + point[1:] @ directions[: len(point) - 1], float(np.exp(point[0])))
+            shifted = weights + point[1:] @ directions[: len(point) - 1]
+            return Rule(shifted, float(np.exp(point[0])))
 
         def loss(point: Floats) -> float:
             accuracy = self.accuracy(weighted_model(rule(point)))

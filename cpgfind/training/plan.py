@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from cpgfind import __version__, intervals, labels
 from cpgfind.arrays import Integers
 from cpgfind.batch import Batch
@@ -121,12 +123,13 @@ def _iterate(
     # A start that moved with the transitions could lower the likelihood.
     held = start.initial if kind == "all" and start.start is None else None
 
+    extra, smoothing = _pseudocounts(start, options)
+
     def update(model: Model, found: Counts) -> Model:
-        total = updates.add(found, _pseudocounts(model if kind == "tied" else start, options)[0])
+        total = updates.add(found, extra)
         model = (updates.update_tied if kind == "tied" else updates.update_all)(model, total)
         return model if held is None else replace(model, start=held)
 
-    settings |= _pseudocounts(start, options)[1]
     model, account = iteration.iterate(
         start,
         batch.symbols,
@@ -137,7 +140,7 @@ def _iterate(
         tolerance=tolerance,
         threads=threads,
     )
-    return model, settings | account
+    return model, settings | smoothing | account
 
 
 def _from_labels(
@@ -162,8 +165,10 @@ def _from_labels(
 
     from cpgfind.training import discriminative  # SciPy takes half a second to import.
 
-    order = len(start.states[0]) - 1
-    model, account = discriminative.fit(batch, segments, regions, order, threads)
+    order, shortest = chains.word_length(start.size // 2), start.min_length
+    if options.model is None:  # Calls could not match labels that the filter would drop.
+        shortest = min(shortest, int(np.median(intervals.lengths(regions))) // 2)
+    model, account = discriminative.fit(batch, segments, regions, order, shortest, threads)
     return model, {"order": order} | described | account
 
 

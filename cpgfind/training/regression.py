@@ -1,5 +1,7 @@
 """A weight for each word of DNA, from logistic regression on windows of labelled sequence."""
 
+from itertools import product
+
 import numpy as np
 from scipy import optimize, sparse, special
 
@@ -18,6 +20,9 @@ WINDOW = 800
 _RIDGE = 2500
 # Windows at this CpG density are the hard ones. Sparser background is thinned, to save time.
 _CONTESTED_DENSITY = 0.04
+# The most log-odds that a window of a repeat without CpG should have.
+_BARREN_ODDS = -3
+_TELOMERE = "TTAGGG"
 _MOST_TILES = 120_000
 
 
@@ -26,7 +31,7 @@ def word_weights(symbols: Symbols, segments: Integers, truth: Integers, start: F
 
     `start` is a first guess, with an item for each word.
     """
-    order = len(start).bit_length() // 2 - 1
+    order = chains.word_length(len(start)) - 1
     typical = np.average(intervals.lengths(truth), weights=intervals.lengths(truth))
     tile = int(np.clip(typical * _TILE_SHARE, *_TILE_RANGE))
     tiles = intervals.split(segments[:, :2], tile, segments[:, 0])
@@ -42,24 +47,40 @@ def word_weights(symbols: Symbols, segments: Integers, truth: Integers, start: F
     basis = sparse.hstack((pairs @ whitening, longer / np.sqrt(_RIDGE))).tocsr()
     shrunk = np.arange(basis.shape[1]) >= pairs.shape[1]
 
+    repeats = _barren_repeats(order) * WINDOW
+
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        odds = windows @ (words @ (basis @ parameters).astype(np.float32))
+        weights = basis @ parameters
+        odds = windows @ (words @ weights.astype(np.float32))
         errors = importance * (special.expit(odds) - targets)
-        slope = basis.T @ (words.T @ (windows.T @ errors).astype(np.float32))
         held = parameters * np.where(shrunk, 1, 1e-6)
+        excess = np.maximum(0, repeats @ weights - _BARREN_ODDS)
+        slope = words.T @ (windows.T @ errors).astype(np.float32)
+        slope = slope + excess @ repeats
         misfit = importance @ (np.logaddexp(0, odds) - targets * odds)
-        return misfit + held @ parameters / 2, slope + held
+        total = misfit + (held @ parameters + excess @ excess) / 2
+        return total, basis.T @ slope + held
 
     guess = np.zeros(basis.shape[1])
     guess[~shrunk] = np.linalg.lstsq(pairs @ whitening, start, rcond=None)[0]
-    fit = optimize.minimize(
-        loss,
-        guess,
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxfun": 250, "maxcor": 40, "ftol": 1e-7},
-    )
+    settings = {"maxfun": 250, "maxcor": 40, "ftol": 1e-7}
+    fit = optimize.minimize(loss, guess, jac=True, method="L-BFGS-B", options=settings)
     return basis @ fit.x
+
+
+def _barren_repeats(order: int) -> Floats:
+    """The share of each word in each common repeat that has no CpG, a repeat to a row.
+
+    They are too rare for the labels to teach, and would otherwise be called for looking unlike
+    methylated DNA. Short words cannot rule them out without ruling out real islands too.
+    """
+    units = ["".join(unit) for size in (3, 4) for unit in product(dna.BASES, repeat=size)]
+    units = [unit for unit in (*units, _TELOMERE) if order >= 3 and "CG" not in 2 * unit]
+    shares, digits = np.zeros((len(units), 4 ** (order + 1))), str.maketrans(dna.BASES, "0123")
+    for row, unit in zip(shares, units, strict=True):
+        for start in range(len(unit)):
+            row[int((3 * unit)[start : start + order + 1].translate(digits), 4)] += 1 / len(unit)
+    return np.unique(shares, axis=0)
 
 
 def _windows(

@@ -68,7 +68,7 @@ def update_all(model: Model, counts: Counts) -> Model:
     )
 
 
-def tied_model(counts: Floats) -> Model:
+def _tied_pair(counts: Floats) -> Floats:
     """The chains that differ only in P(G after C), from counts by chain, context and next base."""
     counts = counts + 1e-9  # A context that was never seen still needs a row.
     pooled = counts.sum(axis=0)
@@ -77,16 +77,20 @@ def tied_model(counts: Floats) -> Model:
     others = pooled[_C::4] * (np.arange(4) != _G)
     pair[:, _C::4] = (1 - cpg[..., None]) * others / others.sum(axis=1, keepdims=True)
     pair[:, _C::4, _G] = cpg
-    return chains.chain_model(chains.switching(pair, TIED_LEAVING, TIED_ENTERING))
+    return chains.switching(pair, TIED_LEAVING, TIED_ENTERING)
 
 
 def update_tied(model: Model, counts: Counts) -> Model:
-    tied = tied_model(chains.as_pair(model, counts.transitions).sum(axis=0))
-    return replace(tied, min_length=model.min_length)
+    """Only the transitions change. One that the model forbids gives its share to its fellows."""
+    pair = _tied_pair(chains.as_pair(model, counts.transitions).sum(axis=0))
+    allowed = pair * (chains.as_pair(model, model.transitions.probabilities) > 0)
+    pair = allowed * divide(pair.sum(axis=3, keepdims=True), allowed.sum(axis=3, keepdims=True))
+    tied = model.transitions._replace(probabilities=pair[chains.places_in_pair(model)])
+    return replace(model, transitions=tied.normalised(model.size))
 
 
 def built_in_start(order: int) -> Model:
     """Even bases, with CpG as common as chance in islands and at a fifth of that elsewhere."""
     counts = np.ones((2, 4**order, 4))
     counts[chains.BACKGROUND, _C::4, _G] = 0.15
-    return tied_model(counts)
+    return chains.chain_model(_tied_pair(counts))
