@@ -55,7 +55,8 @@ test-bounds: tools
 	CFLAGS='-fsanitize=address -g' $(BIN)/pip install --quiet --no-deps \
 		--target build/bounds/site ./build/bounds
 	rm -r build/bounds/cpgfind
-	cd build/bounds && PYTHONPATH=$$PWD/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	cd build/bounds && PYTHONPATH=$$PWD/site PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=2000 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/pytest
 

@@ -3,7 +3,7 @@ from typing import NamedTuple
 import pytest
 
 from cpgfind.cli.main import cpgfind
-from cpgfind.hmm import blocks
+from cpgfind.hmm import blocks, symbols
 from tests.helpers import RICH, fasta
 
 
@@ -55,6 +55,12 @@ def shell(tmp_path, monkeypatch, capfdbinary):
     shell = Shell(tmp_path, capfdbinary)
     shell.write("rich.fa", fasta({"rich": RICH}))
     return shell
+
+
+@pytest.fixture(autouse=True)
+def tight_buffers(monkeypatch):
+    """With no room to spare, `make test-bounds` sees a kernel that overruns the symbols."""
+    monkeypatch.setattr(symbols, "_RESERVED_BYTES", 16)
 
 
 @pytest.fixture

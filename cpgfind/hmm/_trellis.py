@@ -135,6 +135,10 @@ def _scramble(value: uint64_t) -> uint64_t:
     return value ^ value >> 31
 
 
+def _two_arrays(size: int64_t) -> tuple[Any, Any]:
+    return np.empty(size), np.empty(size)
+
+
 @cython.final
 @cython.cclass
 class Trellis:
@@ -218,8 +222,8 @@ class Trellis:
         rows = blocks.longest + 2
         self.leg_memory = np.empty(rows * cython.sizeof(Leg), np.uint8)
         self.legs = cython.cast(pointer[Leg], address(self.leg_memory[0]))
-        self.alpha, self.beta = np.empty((2, rows * self.width))
-        self.inner_alpha, self.inner_beta = np.empty((2, rows * self.width if self.span else 1))
+        self.alpha, self.beta = _two_arrays(rows * self.width)
+        self.inner_alpha, self.inner_beta = _two_arrays(rows * self.width if self.span else 1)
         self.options = np.empty(layout.widths.max())
 
     # Looking up moves
@@ -335,7 +339,7 @@ class Trellis:
                 position = self._add_leg(position, clean, 1, -1)
         if self.last_row + self.last_width > self.alpha.shape[0]:
             with cython.gil:
-                self.alpha, self.beta = np.empty((2, 2 * (self.last_row + self.last_width)))
+                self.alpha, self.beta = _two_arrays(2 * (self.last_row + self.last_width))
 
     def entry_widths(self, widths: int64_t[::1]) -> None:
         """Note how many slots each block that continues a segment starts with."""
