@@ -43,7 +43,9 @@ API = {
     "decode": "cpgfind.decode(path)",
     "posterior": "for _ in cpgfind.posterior(path): pass",
 }
-HEADER = ["Input", "Command", "Seconds", "Share of baseline", "Target", "Peak MB"]
+# In Mb. The memory target is 100 MB and half a byte for each base of the longest record.
+LONGEST = {"504Mb.fa": 63, "chr20.fa": 63, "gap-free.fa": 238}
+HEADER = ["Input", "Command", "Seconds", "Share of baseline", "Target", "Peak MB", "Target"]
 
 
 def ours(arguments: str, name: str) -> Command:
@@ -57,14 +59,20 @@ def peers(name: str) -> dict[str, Command]:
     return {peer: command for peer, command in commands.items() if shutil.which(peer)}
 
 
+def verdict(value: float, target: float | None, style: str) -> str:
+    return "" if target is None else format(target, style) + " MISSED" * (value > target)
+
+
 def compare(
     name: str, commands: dict[str, Command], targets: dict[str, float | None], runs: int
 ) -> Iterator[list[str]]:
     costs = side_by_side({"read baseline": read_baseline(Path(name))} | commands, runs)
     for title, (seconds, megabytes) in costs.items():
-        share, target = seconds / costs["read baseline"].seconds, targets.get(title)
-        verdict = "" if target is None else f"{target}" + " MISSED" * (share > target)
-        yield [name, title, f"{seconds:.2f}", f"{share:.2f}", verdict, f"{megabytes:.0f}"]
+        share = seconds / costs["read baseline"].seconds
+        is_bounded = title.startswith(("decode", "posterior")) or title.split(" --it")[0] == "train"
+        room = 100 + LONGEST[name] / 2 if is_bounded and name in LONGEST else None
+        time = [f"{seconds:.2f}", f"{share:.2f}", verdict(share, targets.get(title), "g")]
+        yield [name, title, *time, f"{megabytes:.0f}", verdict(megabytes, room, ".0f")]
 
 
 def target_rows(runs: int) -> Iterator[list[str]]:
@@ -98,6 +106,7 @@ def start_up_rows(runs: int) -> Iterator[list[str]]:
     }
     slow = {
         "decompress 504Mb.fa.gz": [PYTHON, "-c", inflate],
+        "gzip -dc 504Mb.fa.gz": ["gzip", "-dc", "504Mb.fa.gz"],
         "decode 504Mb.fa.gz": ours("decode", "504Mb.fa.gz"),
     }
     costs = side_by_side(quick, 5 * runs) | side_by_side(slow, runs)
@@ -108,12 +117,7 @@ def start_up_rows(runs: int) -> Iterator[list[str]]:
         "decode 504Mb.fa.gz": 1.3 * times["decompress 504Mb.fa.gz"] + times["decode 10kb.fa"],
     }
     for title, seconds in times.items():
-        limit = limits.get(title)
-        yield [
-            title,
-            f"{seconds:.3f}",
-            f"{limit:.3f}" + " MISSED" * (seconds > limit) if limit else "",
-        ]
+        yield [title, f"{seconds:.3f}", verdict(seconds, limits.get(title), ".3f")]
 
 
 PARTS = ("targets", "start-up", "algorithms", "wide")
@@ -139,7 +143,7 @@ def main(data: str, runs: int, only: tuple[str, ...], keep: str | None) -> None:
         if "algorithms" in only:
             subprocess.run([PYTHON, "-m", "benchmarks.algorithms", data], cwd=project, check=True)
         if "wide" in only:
-            print_table("Other commands and inputs", HEADER, wide_rows(runs))
+            print_table("Other commands and inputs", HEADER, wide_rows(runs // 2 + 1))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Other tools accept our files, and agree with them."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,7 +20,11 @@ def needs(*tools):
 
 
 def bash(line):
-    return subprocess.check_output(["bash", "-o", "pipefail", "-c", line], text=True)
+    # Other programs do not all behave under the sanitizer of `make test-bounds`.
+    environment = os.environ | {"LD_PRELOAD": ""}
+    return subprocess.check_output(
+        ["bash", "-o", "pipefail", "-c", line], text=True, env=environment
+    )
 
 
 @pytest.fixture
