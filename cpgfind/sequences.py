@@ -23,7 +23,7 @@ from cpgfind.threads import read_ahead
 log = logging.getLogger(__name__)
 
 BATCH_LENGTH = 1 << 24
-_BUNDLE_LENGTH = 1 << 21
+_BUNDLE_LENGTH = 1 << 20
 # A record costs as much memory as this many bases.
 _RECORD_COST = 1500
 # Readers remove line breaks, so one can stand for the spacer before each record.

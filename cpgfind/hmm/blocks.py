@@ -28,9 +28,13 @@ class Blocks:
             raise ValueError("segments must not be empty, and must be in the model's alphabet")
         self.tables, self.symbols, self.segments = tables, symbols, segments
         usual = min(BLOCK_LENGTH, 1 + _MAX_BLOCK_CELLS // int(tables.layout.widths.max()))
+        lengths = intervals.lengths(segments)
+        # Viterbi cannot pass over the blocks at its ends, so a short segment gets short blocks.
+        sizes = np.clip(lengths // 32, usual // 4 + 1, usual)
         # For a wide model, the square root balances the size of a block against that of the marks.
-        balanced = np.sqrt(intervals.lengths(segments)).astype(np.int64)
-        sizes = np.maximum(usual, np.minimum(balanced, 32 * tables.layout.width))
+        sizes = np.maximum(
+            sizes, np.sqrt(lengths).clip(0, 32 * tables.layout.width).astype(np.int64)
+        )
         parts = intervals.split(intervals.numbered(segments), sizes, segments[:, 0])
         # The columns of the kernel's Block.
         self.rows = np.column_stack((parts, segments[parts[:, 2], :2], np.zeros_like(parts[:, 0])))

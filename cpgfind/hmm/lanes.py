@@ -72,4 +72,6 @@ def lanes_of(layout: Layout, island: bytes) -> Lanes | None:
         return None
     shares = np.empty(len(keys))
     shares[groups] = 1 / members
-    return Lanes(rows, keys // width % width, keys % width, slot_nodes, groups, shares)
+    return Lanes(
+        rows, keys // width % width, keys % width, slot_nodes, groups.astype(np.int32), shares
+    )
