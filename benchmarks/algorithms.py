@@ -5,7 +5,6 @@ import statistics
 import sys
 import timeit
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ import cpgfind
 from benchmarks.inputs import read_chr20
 from benchmarks.measure import print_table
 from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.generate import generate
 from cpgfind.hmm.model import Model, Transitions
 from cpgfind.threads import thread_count
 from cpgfind.track import TrackOptions, track
@@ -36,7 +36,7 @@ def dense_model(size: int) -> Model:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    return statistics.median(timeit.repeat(work, number=1, repeat=3))
+    return statistics.median(timeit.repeat(work, number=1, repeat=5))
 
 
 def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:
@@ -78,18 +78,16 @@ def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:
             name,
             f"{rate / 1e6:,.0f}",
             f"{their_rate / 1e6:.1f}",
-            f"{rate / their_rate:.0f}",
+            f"{rate / their_rate:.1f}",
         )
     their_rate = 20_000 / seconds(lambda: twin("log").sample(20_000))
-    rate = 5_000_000 / seconds(
-        lambda: cpgfind.simulate(replace(model, island=model.island & False), length=5_000_000)
-    )
+    rate = 5_000_000 / seconds(lambda: list(generate(model, 1, 5_000_000, 0)))
     yield (
         title,
         "simulation",
         f"{rate / 1e6:,.0f}",
         f"{their_rate / 1e6:.1f}",
-        f"{rate / their_rate:.0f}",
+        f"{rate / their_rate:.1f}",
     )
 
 

@@ -722,23 +722,22 @@ class Trellis:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _switch(self, width: int64_t, position: int64_t) -> cython.void:
-        """Move to another slot, by the weights in `options`."""
+    def _draw(self, width: int64_t, position: int64_t) -> cython.void:
+        """Let a sampled path stay or move, by the weights in `options`."""
         options: p_double = address(self.options[0])
+        staying: double = options[self.slot]
         options[self.slot] = self.zero
-        whole: double = self.zero
+        moving: double = self.zero
         slot: int64_t
         for slot in range(width):
-            whole = _plus(whole, options[slot], self.linear, self.best)
-        remaining: double = 0 if self.best else self._random(position, 1)
+            moving = _plus(moving, options[slot], self.linear, False)
+        if self._stays(staying, _plus(staying, moving, self.linear, False)):
+            return
+        remaining: double = self._random(position, 1)
         for slot in range(width):
-            if options[slot] == whole if self.best else options[slot] > self.zero:
+            if options[slot] > self.zero and remaining >= 0:
                 self.slot = slot
-                if self.best:
-                    return
-                remaining -= _share(options[slot], whole, self.linear)
-                if remaining < 0:
-                    break
+                remaining -= _share(options[slot], moving, self.linear)
         self.patience = self._random(position + 1, 0)
 
     @cython.cfunc
@@ -759,12 +758,16 @@ class Trellis:
     @cython.nogil
     @cython.exceptval(check=False)
     def _choose(self, width: int64_t, position: int64_t) -> cython.void:
-        whole: double = self.zero
+        if not self.best:
+            self._draw(width, position)
+            return
+        chosen: int64_t = self.slot
+        top: double = self.options[chosen]
         slot: int64_t
         for slot in range(width):
-            whole = _plus(whole, self.options[slot], self.linear, self.best)
-        if not self._stays(self.options[self.slot], whole):
-            self._switch(width, position)
+            chosen = slot if self.options[slot] > top else chosen
+            top = max(top, self.options[slot])
+        self.slot = chosen
 
     @cython.cfunc
     @cython.inline
@@ -843,7 +846,11 @@ class Trellis:
                 row += leg.width
                 move += 1
             if move < leg.moves:
-                self._walk(self._look_inside(leg, move, move + 1), address(self.inner_beta[0]))
+                singles: Leg = self._look_inside(leg, move, move + 1)
+                if leg.width == 2:
+                    self._walk_dense(singles, address(self.inner_beta[0]), 2)
+                else:
+                    self._walk(singles, address(self.inner_beta[0]))
                 move += 1
 
     @cython.cfunc
@@ -903,7 +910,7 @@ class Trellis:
                 needed: int64_t = self.run_count + self.block.end - self.block.start + 2
                 if needed > self.runs.shape[0]:
                     with cython.gil:
-                        runs = np.empty((4 * needed, 4), np.int64)
+                        runs = np.empty((16 * needed, 4), np.int64)
                         runs[: self.run_count] = self.runs[: self.run_count]
                         self.runs = runs
                 if self.block.start == self.block.opening:
