@@ -49,7 +49,7 @@ class Batch:
         """The same batch, with a window that reaches further each way within its record."""
         if self.window is None:
             return self
-        start, end = self.records[intervals.locate(self.records, self.window[:, 0])][0]
+        start, end = self.limits(self.window)[0]
         return replace(self, window=(self.window + np.array([-margin, margin])).clip(start, end))
 
     def touching(self, rows: Integers) -> Integers:
@@ -64,9 +64,13 @@ class Batch:
     def words(self) -> Words:
         return Words.of(self.names)
 
+    def limits(self, rows: Integers) -> Integers:
+        """The record of each interval, as an interval."""
+        return self.records[intervals.locate(self.records, rows[:, 0])]
+
     def origins(self, rows: Integers) -> Integers:
         """Where the record of each interval starts."""
-        return self.records[:, 0][intervals.locate(self.records, rows[:, 0])]
+        return self.limits(rows)[:, 0]
 
     def places(self, rows: Integers) -> Places:
         """Intervals in the coordinates of their records."""

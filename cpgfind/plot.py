@@ -104,7 +104,7 @@ def _composition(
 ) -> None:
     assert batch.window is not None
     bins = intervals.split(batch.window, step, batch.window[:, 0])
-    low, high = batch.records[intervals.locate(batch.records, batch.window[:, 0])][0]
+    low, high = batch.limits(batch.window)[0]
     cpgs = dna.count_cpgs(batch.symbols, alphabet, (bins + np.array([0, 1])).clip(low, high))
     shades = np.sqrt(cpgs / max(1, cpgs.max(initial=0)))
     panels[0].vlines(bins[cpgs > 0, 0] - origin, 0.1, 0.9, _INK, linewidth=0.5, alpha=None)

@@ -21,7 +21,7 @@ def tile(caller: IslandCaller, batches: Iterable[Batch]) -> Iterator[tuple[Batch
 
 
 def _tiles(batch: Batch, islands: Integers) -> Integers:
-    limits = batch.records[intervals.locate(batch.records, islands[:, 0])]
+    limits = batch.limits(islands)
     zones = [
         intervals.union((islands + np.array([-reach, reach])).clip(limits[:, :1], limits[:, 1:]))
         for reach in _REACHES

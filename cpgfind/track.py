@@ -87,12 +87,16 @@ def bin_means(engine: Engine, batch: Batch, size: int) -> Iterator[tuple[Integer
     yield bins[-1:], sums[-1:] / intervals.lengths(bins[-1:])
 
 
+def _with_shifts(pieces: Integers) -> Integers:
+    """Add a column that turns a position in each piece into an index of the pieces' values."""
+    return np.column_stack((pieces, offsets(intervals.lengths(pieces))[:-1] - pieces[:, 0]))
+
+
 def mean_posterior(engine: Engine, batch: Batch, stretches: Integers) -> Floats:
     """The mean island probability of each stretch."""
 
     def partial_sums(pieces: Integers, values: Floats) -> tuple[Integers, Floats]:
-        shifts = offsets(intervals.lengths(pieces))[:-1] - pieces[:, 0]
-        parts = intervals.intersect(np.column_stack((pieces, shifts)), stretches)
+        parts = intervals.intersect(_with_shifts(pieces), stretches)
         edges = (parts[:, :2] + parts[:, 2:]).ravel()
         return parts[:, 0], np.add.reduceat(np.append(values, 0), edges)[::2]
 
@@ -113,8 +117,7 @@ def probabilities(engine: Engine, batch: Batch) -> Iterator[tuple[str, Floats]]:
     values = np.full(spans[-1, 1] - first, np.nan)
 
     def store(pieces: Integers, found: Floats) -> None:
-        shifts = offsets(intervals.lengths(pieces))[:-1] - pieces[:, 0]
-        for start, end, shift in batch.clipped(np.column_stack((pieces, shifts))).tolist():
+        for start, end, shift in batch.clipped(_with_shifts(pieces)).tolist():
             values[start - first : end - first] = found[start + shift : end + shift]
 
     with batch.naming_failures():
