@@ -48,6 +48,7 @@ def test_a_signal_leaves_the_old_file(shell, number, threads):
         process.stdin.write(fasta({"a": RICH * 20}).encode())
         process.stdin.flush()
         wait_for(lambda: list(Path().glob(".*partial")))
+        time.sleep(0.3)  # Python can miss a signal that comes just as it enters a system call.
         process.send_signal(number)
         assert process.wait(60) == -number
         assert process.stderr.read() == b""

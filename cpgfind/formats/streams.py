@@ -46,7 +46,9 @@ class _Watched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size = self._file.readinto(buffer)
+        # One system call at a time, or a signal between two would wait on a stalled pipe. Only the
+        # first read must be full, for the sake of the magic numbers.
+        size = (self._file.readinto1 if self._head else self._file.readinto)(buffer)
         self._head = self._head or bytes(buffer[: min(size, 16)])
         self._tail = (self._tail + bytes(buffer[max(0, size - 28) : size]))[-28:]
         is_bgzf = self._head.startswith(_BGZF_MAGIC) and self._head.endswith(_BGZF_FIELD)
