@@ -50,7 +50,7 @@ test: tools
 test-bounds: tools
 	rm -rf build/bounds
 	mkdir -p build/bounds
-	tar -c --exclude='*.so' --exclude='*.c' cpgfind models tests docs pyproject.toml README.md Makefile \
+	tar -c --exclude='*.so' --exclude='*.c' cpgfind models tests docs pyproject.toml README.md LICENSE Makefile \
 		| tar -x -C build/bounds
 	CFLAGS='-fsanitize=address -g' $(BIN)/pip install --quiet --no-deps \
 		--target build/bounds/site ./build/bounds

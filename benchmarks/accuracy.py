@@ -13,10 +13,12 @@ from matplotlib.figure import Figure
 import cpgfind
 from benchmarks.inputs import CONTIGS, read_chr20
 from benchmarks.measure import print_table
-from cpgfind import Model, intervals, labels
-from cpgfind.arrays import Integers
-from cpgfind.evaluation import Accuracy, Truth
-from cpgfind.formats.labels import read_labels
+from cpgfind import Model
+from cpgfind.analysis.evaluation import Accuracy, Truth
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.formats.interval_reader import read_labels
+from cpgfind.genome import annotations
 
 CUT = 31_500_000
 SHIPPED = ("human", "human-order4")
@@ -35,7 +37,8 @@ class Chromosome:
 
     def read(self, name: str) -> Integers:
         return (
-            labels.place(read_labels(str(self.data / name)), self.batch).rows[:, :2] - self.origin
+            annotations.place(read_labels(str(self.data / name)), self.batch).rows[:, :2]
+            - self.origin
         )
 
     def accuracy(self, calls: Integers, truth: Integers) -> Accuracy:

@@ -13,11 +13,11 @@ from hmmlearn.hmm import CategoricalHMM
 import cpgfind
 from benchmarks.inputs import read_chr20
 from benchmarks.measure import print_table
+from cpgfind.analysis.track import TrackOptions, track
+from cpgfind.core.threads import thread_count
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.generate import generate
 from cpgfind.hmm.model import Model, Transitions
-from cpgfind.threads import thread_count
-from cpgfind.track import TrackOptions, track
 from cpgfind.training.updates import update_all
 
 # hmmlearn holds whole matrices, and its rate does not depend on the length.

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cpgfind.analysis.evaluation import Accuracy
     from cpgfind.api import (
         Island,
         Run,
@@ -19,11 +20,10 @@ if TYPE_CHECKING:
         train,
         with_duration,
     )
-    from cpgfind.catalog import load_model, save_model
     from cpgfind.errors import CpgfindError
-    from cpgfind.evaluation import Accuracy
+    from cpgfind.formats.catalog import load_model, save_model
+    from cpgfind.genome.loading import Sequences
     from cpgfind.hmm.model import Model
-    from cpgfind.sequences import Sequences
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,7 +47,7 @@ __all__ = [
     "train",
     "with_duration",
 ]
-_HOMES = ("errors", "catalog", "api")
+_HOMES = ("errors", "formats.catalog", "api")
 
 
 def __getattr__(name: str) -> Any:

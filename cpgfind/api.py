@@ -7,21 +7,23 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cpgfind import dna, evaluation, paths, simulation, track
-from cpgfind.arrays import Floats, Integers, offsets
-from cpgfind.batch import Batch
-from cpgfind.catalog import load_model
-from cpgfind.evaluation import Accuracy
+from cpgfind.analysis import evaluation, paths, simulation, track
+from cpgfind.analysis.evaluation import Accuracy
+from cpgfind.analysis.flanks import KINDS, tile
+from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
+from cpgfind.analysis.scoring import Scorer
+from cpgfind.analysis.statistics import IslandStatistics
+from cpgfind.core.arrays import Floats, Integers, offsets
+from cpgfind.core.options import DEFAULT_MODEL, SIMULATED_MODEL
+from cpgfind.core.threads import thread_count
+from cpgfind.formats.catalog import load_model
 from cpgfind.formats.fasta_writer import NAME_PREFIX
-from cpgfind.formats.labels import LabelFile, given_labels, read_labels
-from cpgfind.hmm import duration
+from cpgfind.formats.interval_reader import LabelFile, given_labels, read_labels
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.loading import FilePath, Sequences
+from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
-from cpgfind.islands import IslandCaller, IslandOptions, island_engine
-from cpgfind.options import DEFAULT_MODEL, SIMULATED_MODEL
-from cpgfind.scoring import Scorer
-from cpgfind.sequences import FilePath, Sequences
-from cpgfind.shores import KINDS, tile
-from cpgfind.threads import thread_count
 
 Source: TypeAlias = Sequences | FilePath | Iterable[FilePath] | Mapping[str, Any]
 Intervals: TypeAlias = FilePath | Sequence[Sequence[Any]]
@@ -97,8 +99,8 @@ def decode(
     caller = IslandCaller(model, IslandOptions(method, threshold, min_length, merge), threads)
     islands: list[Island] = []
     for batch, found in caller.call_each(batches):
-        log_odds = caller.describe(batch, found).log_odds
-        islands += map(Island, *_columns(batch, batch.touching(found)), log_odds.tolist())
+        described = IslandStatistics(caller, batch, found)
+        islands += map(Island, *_columns(batch, described.islands), described.bits.tolist())
     return islands
 
 
@@ -167,12 +169,11 @@ def sample(
     """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
     model, batches, threads = _open(sequences, model, threads)
     sampler = paths.Sampler(model, count, seed, states, threads)
-    names = model.states if sampler.states else ("", "island")
     runs: list[Run] = []
     draws = [np.empty(0, np.int64)]
     for batch in batches:
         for rows in sampler.sample(batch):
-            runs += _runs(batch, rows, names)
+            runs += _runs(batch, rows, sampler.names)
             draws.append(rows[:, 3])
     numbers = np.concatenate(draws)
     runs = list(map(runs.__getitem__, np.argsort(numbers, kind="stable").tolist()))
@@ -196,7 +197,7 @@ def simulate(
     names = [f"{NAME_PREFIX}{number}" for number in range(count + 1)]
     bounds = pairwise(np.cumsum(lengths).tolist())
     starts, ends, records, labels = np.concatenate(runs).T.tolist()
-    kinds = simulation.label_names(model, options)
+    kinds = paths.label_names(model, states)
     return (
         {name: text[start:end] for name, (start, end) in zip(names[1:], bounds, strict=True)},
         list(
@@ -275,4 +276,4 @@ def with_duration(
     `geometric` takes `mean`; `minimum` takes `shortest` and `mean`; `range` is uniform from
     `shortest` to `longest`; `negative-binomial` takes `stages` and `mean`.
     """
-    return duration.derive(load_model(model), distribution, mean, shortest, longest, stages)
+    return island_lengths.derive(load_model(model), distribution, mean, shortest, longest, stages)

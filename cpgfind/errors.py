@@ -1,4 +1,8 @@
-"""The errors that a user can cause. Any other exception is a bug."""
+"""The errors that a user can cause. Any other exception is a bug.
+
+Messages and warnings name an option as Python does, in backquotes: `min_length`, or
+`method='counts'`. The command line rewrites those as its flags.
+"""
 
 
 class CpgfindError(Exception):

@@ -1,6 +1,10 @@
-"""Imports point one way, as docs/architecture.md lays out."""
+"""The folders are the layers, and imports point one way through them."""
 
 import ast
+import re
+from collections import Counter
+from importlib import import_module
+from importlib.machinery import ExtensionFileLoader
 from pathlib import Path
 
 import pytest
@@ -8,26 +12,61 @@ import pytest
 import cpgfind
 
 ROOT = Path(cpgfind.__file__).parent
-LAYERS = [
-    "__init__ __main__ cli",
-    "api reports",
-    "training",
-    "islands track _levels shores paths scoring simulation evaluation plot",
-    "sequences batch regions labels dna catalog",
-    "formats",
-    "hmm",
-    "intervals arrays threads options errors models",
-]
+LAYERS = ["__init__ __main__", "cli", "api", "training", "analysis", "genome", "formats", "hmm"]
+LAYERS += ["core", "errors models __version__"]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
-MODULES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
+MODULES = sorted(path.relative_to(ROOT).with_suffix("") for path in ROOT.rglob("*.py"))
+
+
+def tree(module):
+    return ast.parse((ROOT / module).with_suffix(".py").read_text())
+
+
+def imported(code):
+    """Each of our names that the code imports, in any form, as its parts after `cpgfind`."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), "imports are absolute"
+            for alias in node.names:
+                name = ".".join(filter(None, (getattr(node, "module", ""), alias.name)))
+                package, *parts = name.removeprefix("cython.cimports.").split(".")
+                if package == "cpgfind":
+                    yield parts or ["__init__"]
+
+
+def test_every_form_of_import_is_seen():
+    code = "import os, cpgfind.cli.job\nimport cpgfind\ndef f():\n from cpgfind import api"
+    assert list(imported(ast.parse(code))) == [["cli", "job"], ["__init__"], ["api"]]
 
 
 @pytest.mark.parametrize("module", MODULES, ids=str)
 def test_a_module_imports_nothing_from_above(module):
-    home = module.parts[0].removesuffix(".py")
-    for node in ast.walk(ast.parse((ROOT / module).read_text())):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("cpgfind"):
-            for alias in node.names:
-                _, target, *rest = f"{node.module}.{alias.name}".split(".")
-                assert target == "__version__" or DEPTH[target] >= DEPTH[home]
-                assert (home, target) != ("formats", "hmm") or rest[0] == "model"
+    home = module.parts[0]
+    for target, *rest in imported(tree(module)):
+        assert DEPTH[target] >= DEPTH[home]
+        assert (home, target) != ("formats", "hmm") or rest[0] == "model"
+
+
+def test_no_two_modules_share_a_name():
+    counts = Counter(module.name for module in MODULES)
+    assert [name for name, count in counts.items() if count > 1] == ["__init__"]
+
+
+@pytest.mark.parametrize("module", [m for m in MODULES if m.parts[0] != "cli"], ids=str)
+def test_only_the_command_line_speaks_in_flags(module):
+    texts = [str(node.value) for node in ast.walk(tree(module)) if isinstance(node, ast.Constant)]
+    # Text that spells out a whole command is advice for the shell.
+    assert not [
+        text for text in texts if re.search(r"(^| )--[a-z]", text) and "cpgfind " not in text
+    ]
+
+
+@pytest.mark.parametrize("module", [m for m in MODULES if re.match("_[a-z]", m.name)], ids=str)
+def test_a_kernel_is_compiled_from_its_present_source(module):
+    """Python would run a kernel that pyproject.toml does not list, or a stale build of one."""
+    kernel = import_module(".".join(("cpgfind", *module.parts)))
+    assert isinstance(kernel.__loader__, ExtensionFileLoader)
+    assert kernel.__doc__.split() == ast.get_docstring(tree(module)).split()
+    if (ROOT.parent / "pyproject.toml").exists():
+        source = (ROOT / module).with_suffix(".py")
+        assert Path(kernel.__file__).stat().st_mtime >= source.stat().st_mtime

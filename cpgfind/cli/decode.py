@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import refuse
+from cpgfind.core.options import refuse
 
 
 @click.command(
@@ -44,9 +44,9 @@ def decode(
     FASTA is one or more sequence files, compressed or not, or - for standard input. The BED score
     is the island's log-odds against background in bits, limited to 0-1000.
     """
-    from cpgfind import reports
+    from cpgfind.analysis.islands import IslandCaller, IslandOptions
+    from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.islands import IslandCaller, IslandOptions
 
     options = IslandOptions(method, threshold, min_length, merge)
     ending = "".join(

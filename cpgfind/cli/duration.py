@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import DISTRIBUTIONS
+from cpgfind.core.options import DISTRIBUTIONS
 
 
 @click.command(
@@ -34,7 +34,7 @@ def duration(distribution: str, model: str, output: str, quiet: bool, **settings
     """
     from cpgfind.cli.job import Job
     from cpgfind.formats.model_writer import model_text
-    from cpgfind.hmm.duration import derive
+    from cpgfind.hmm.island_lengths import derive
 
     with Job(output, model=model, quiet=quiet) as job:
         derived = derive(job.load_model(), distribution, **settings)

@@ -28,7 +28,8 @@ def evaluate(calls: tuple[str, ...], truth: str, unlabelled: str | None, **commo
 
     Writes precision, recall and F1 by base, by CpG and by region, and the mean of the three F1s.
     """
-    from cpgfind import api, reports
+    from cpgfind import api
+    from cpgfind.cli import reports
     from cpgfind.cli.job import Job
 
     with Job(also_read=[truth, *calls], **common) as job:

@@ -5,20 +5,24 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import combinations, product
 from pathlib import Path
 from typing import IO, Any
 
-from cpgfind import intervals, reports
-from cpgfind.batch import Batch
-from cpgfind.catalog import load_model, model_path
+import click
+
+from cpgfind.cli import reports
+from cpgfind.cli.messages import with_flags
+from cpgfind.core import intervals
+from cpgfind.core.threads import thread_count
 from cpgfind.errors import FileError, OptionError
-from cpgfind.formats.output import open_output
+from cpgfind.formats.catalog import load_model, model_path
+from cpgfind.formats.output_streams import open_output
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.loading import Sequences
 from cpgfind.hmm.model import Model
-from cpgfind.sequences import Sequences
-from cpgfind.threads import thread_count
 
 _PROGRESS_DELAY = 0.5
 
@@ -49,7 +53,6 @@ class Job(ExitStack):
             list(filter(None, inputs)), [output, *filter(None, (also_written, chrom_sizes))]
         )
         self.sequences = Sequences(fasta, mask=mask, region=region, input_format=input_format)
-        self.sizes: dict[str, int] | None = None  # Filled with each record's length, if set.
         self.summary = ""
         self._records = self._bases = 0
         self._started = time.monotonic()
@@ -72,14 +75,14 @@ class Job(ExitStack):
             print(f"cpgfind: {parts}; {time.monotonic() - self._started:.1f} s", file=sys.stderr)
 
     def _log_to_standard_error(self, quiet: bool) -> None:
-        job = self
+        job, command = self, click.get_current_context().command
 
         class Handler(logging.Handler):
             def emit(self, record: logging.LogRecord) -> None:
                 if job._bar is not None:
                     job._bar.close()
                 kind = "warning: " if record.levelno >= logging.WARNING else ""
-                print(f"cpgfind: {kind}{record.getMessage()}", file=sys.stderr)
+                print(f"cpgfind: {kind}{with_flags(record.getMessage(), command)}", file=sys.stderr)
 
         logger = logging.getLogger("cpgfind")
         logger.handlers = [Handler()]
@@ -106,7 +109,8 @@ class Job(ExitStack):
         assert self._model is not None
         return load_model(self._model)
 
-    def batches(self, model: Model) -> Iterator[Batch]:
+    def batches(self, model: Model, *observers: Callable[[Batch], object]) -> Iterator[Batch]:
+        """The batches that output is wanted for. The observers see the others too."""
         sizes_file = self.open(self._chrom_sizes) if self._chrom_sizes else None
 
         def note(batch: Batch) -> None:
@@ -115,8 +119,8 @@ class Job(ExitStack):
             if sizes_file:
                 sizes_file.write(reports.sizes(batch))
                 sizes_file.flush()
-            if self.sizes is not None:
-                self.sizes.update(zip(batch.names, lengths.tolist(), strict=True))
+            for observe in observers:
+                observe(batch)
 
         return self.sequences.batches(model.alphabet, self.threads, note)
 

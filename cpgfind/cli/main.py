@@ -13,6 +13,7 @@ from cpgfind import __version__
 from cpgfind.cli.decode import decode
 from cpgfind.cli.duration import duration
 from cpgfind.cli.evaluate import evaluate
+from cpgfind.cli.messages import with_flags
 from cpgfind.cli.models import models
 from cpgfind.cli.plot import plot
 from cpgfind.cli.posterior import posterior
@@ -32,7 +33,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CpgfindError as error:
-            _fail(ctx, str(error), 2 if isinstance(error, OptionError) else 1)
+            message = with_flags(str(error), self.commands[str(ctx.invoked_subcommand)])
+            _fail(ctx, message, 2 if isinstance(error, OptionError) else 1)
         except MemoryError:
             _fail(ctx, "out of memory", 1)
         except BrokenPipeError:

@@ -1,7 +1,7 @@
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import require_choice
+from cpgfind.core.options import require_choice
 
 
 @click.command(epilog=shared.examples("cpgfind models", "cpgfind models durbin > mine.yaml"))
@@ -9,8 +9,8 @@ from cpgfind.options import require_choice
 @shared.output
 def models(name: str | None, output: str) -> None:
     """List the shipped models, or print one to edit."""
-    from cpgfind.catalog import load_model, shipped_models
     from cpgfind.cli.job import Job
+    from cpgfind.formats.catalog import load_model, shipped_models
 
     shipped = shipped_models()
     require_choice("the name", name, shipped)

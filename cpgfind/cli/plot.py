@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import require_choice
+from cpgfind.core.options import require_choice
 
 
 @click.command(
@@ -44,19 +44,19 @@ def plot(
     **common: Any,
 ) -> None:
     """Draw a region: posterior, islands, CpGs and composition."""
-    from cpgfind import labels
+    from cpgfind.analysis.islands import IslandCaller, IslandOptions
+    from cpgfind.analysis.picture import draw
     from cpgfind.cli.job import Job
-    from cpgfind.formats.labels import read_labels
-    from cpgfind.islands import IslandCaller, IslandOptions
-    from cpgfind.plot import draw
+    from cpgfind.formats.interval_reader import read_labels
+    from cpgfind.genome import annotations
 
     kind = PurePath(common["output"]).suffix.lower()[1:] or "png"
     require_choice("the extension of the picture", kind, ("png", "svg", "pdf"))
     options = IslandOptions(method, threshold, min_length, merge)
     with Job(also_read=tracks, **common) as job:
         model, files = job.load_model(), list(map(read_labels, tracks))
-        job.sizes = {}
-        (batch,) = job.batches(model)
+        names: list[str] = []
+        (batch,) = job.batches(model, lambda batch: names.extend(batch.names))
         for file in files:
-            labels.require_shared_name(file, list(job.sizes))
+            annotations.require_shared_name(file, names)
         draw(IslandCaller(model, options, job.threads), batch, files, job.open(), kind)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import refuse
+from cpgfind.core.options import refuse
 
 
 @click.command(
@@ -29,23 +29,24 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
     """
     from itertools import chain
 
-    from cpgfind import reports
+    from cpgfind.analysis.islands import island_engine
+    from cpgfind.analysis.track import TrackOptions, track_rows
+    from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.formats.tables import TRACK_LINE
-    from cpgfind.islands import island_engine
-    from cpgfind.track import TrackOptions, track_rows
+    from cpgfind.formats.island_writer import TRACK_LINE
 
     options = TrackOptions(precision, bin_size)
     with Job(**common) as job:
         model = job.load_model()
         engine = island_engine(model, job.threads)
         if job.output.lower().endswith((".bw", ".bigwig")):
-            from cpgfind.formats.bigwig import write_bigwig
+            from cpgfind.formats.bigwig_writer import write_bigwig
 
             refuse("is for bedGraph, not bigWig", track_line=track_line)
-            job.sizes = {}
-            rows = track_rows(engine, job.batches(model), options)
-            write_bigwig(job.output, rows, 10**precision, job.sizes)
+            sizes: dict[str, int] = {}
+            batches = job.batches(model, lambda batch: sizes.update(batch.sizes))
+            rows = track_rows(engine, batches, options)
+            write_bigwig(job.output, rows, 10**precision, sizes)
         else:
             text = reports.bedgraph(engine, job.batches(model), options)
             job.write(chain([TRACK_LINE] * track_line, text))

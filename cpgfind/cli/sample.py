@@ -20,9 +20,9 @@ def sample(count: int, seed: int, states: bool, **common: Any) -> None:
     Rows are named sample_1, sample_2 and so on, or sample_1:STATE with --states. No island is
     dropped for its length.
     """
-    from cpgfind import reports
+    from cpgfind.analysis.paths import Sampler
+    from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.paths import Sampler
 
     with Job(**common) as job:
         model = job.load_model()

@@ -18,9 +18,9 @@ def score(**common: Any) -> None:
     log-odds of island against background, in bits per base. --region picks a record, which is
     scored whole.
     """
-    from cpgfind import reports
+    from cpgfind.analysis.scoring import Scorer
+    from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.scoring import Scorer
 
     with Job(**common) as job:
         model = job.load_model()

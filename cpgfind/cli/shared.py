@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import click
 from click.shell_completion import CompletionItem
 
-from cpgfind.options import DECODING_METHODS, DEFAULT_MODEL, INPUT_FORMATS, UNLABELLED_POLICIES
+from cpgfind.core.options import DECODING_METHODS, DEFAULT_MODEL, INPUT_FORMATS, UNLABELLED_POLICIES
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -29,7 +29,7 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def _complete_model(context: click.Context, parameter: object, typed: str) -> list[CompletionItem]:
-    from cpgfind.catalog import shipped_models
+    from cpgfind.formats.catalog import shipped_models
 
     names = [CompletionItem(name) for name in shipped_models() if name.startswith(typed)]
     return names or [CompletionItem(typed, type="file")]

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import SIMULATED_MODEL, refuse
+from cpgfind.core.options import SIMULATED_MODEL, refuse
 
 
 @click.command(
@@ -28,9 +28,9 @@ def simulate(
     length: int | None, count: int, seed: int, labels: str | None, states: bool, **common: Any
 ) -> None:
     """Generate FASTA from a model, with its true labels."""
-    from cpgfind import reports
+    from cpgfind.analysis.simulation import SimulationOptions
+    from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.simulation import SimulationOptions
 
     if labels is None:
         refuse("needs --labels", states=states)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.options import TRAINING_METHODS, UPDATES
+from cpgfind.core.options import TRAINING_METHODS, UPDATES
 
 
 @click.command(
@@ -69,8 +69,8 @@ def train(
     tuned to reproduce them; --method counts gives the plain maximum-likelihood estimate instead.
     """
     from cpgfind import api
-    from cpgfind.catalog import model_path
     from cpgfind.cli.job import Job
+    from cpgfind.formats.catalog import model_path
     from cpgfind.formats.model_writer import model_text
 
     others = [options["labels"], options["prior"] and model_path(options["prior"])]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cpgfind import intervals
-from cpgfind.arrays import Integers
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
 from cpgfind.formats.rows import Text, Words, print_rows
 
 LINE_WIDTH = 60

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from cpgfind.arrays import Flags, Floats
+from cpgfind.core.arrays import Flags, Floats
 from cpgfind.errors import FileError, ModelError
-from cpgfind.formats.streams import display_name
+from cpgfind.formats.input_streams import display_name
 from cpgfind.formats.yaml_nodes import plain_data, read_nodes
 from cpgfind.hmm.model import MAX_STATES, MAX_TRANSITIONS, Model, Transitions
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from cpgfind.arrays import Floats, Integers
+from cpgfind.core.arrays import Floats, Integers
 from cpgfind.formats.model_reader import DEFAULT_ALPHABET, FORMAT, implied_emission
 from cpgfind.hmm.model import Model
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cpgfind.arrays import Floats, Integers, offsets
+from cpgfind.core.arrays import Floats, Integers, offsets
 from cpgfind.formats import _rows
 
 _PADDING = 16

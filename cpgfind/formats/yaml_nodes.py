@@ -7,7 +7,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from yaml.resolver import Resolver
 
 from cpgfind.errors import FileError
-from cpgfind.formats.streams import display_name, open_text, require_text
+from cpgfind.formats.input_streams import display_name, open_text, require_text
 
 MAX_CHARACTERS = 32_000_000
 MAX_VALUES = 2_000_000

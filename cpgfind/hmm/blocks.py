@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from cpgfind import intervals
-from cpgfind.arrays import Floats, Integers, offsets, sum_by
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers, offsets, sum_by
+from cpgfind.core.threads import ordered_map
 from cpgfind.errors import ImpossibleSequenceError
 from cpgfind.hmm._trellis import Trellis
+from cpgfind.hmm.step_tables import Tables
 from cpgfind.hmm.symbols import Symbols
-from cpgfind.hmm.tables import Tables
-from cpgfind.threads import ordered_map
 
 BLOCK_LENGTH = 4096
 _MAX_BLOCK_CELLS = 1 << 21
@@ -87,7 +87,8 @@ class Blocks:
 
     def require_possible(self, scores: Floats) -> None:
         """Raise an error that says where the first segment without a path runs out of them."""
-        for segment in np.flatnonzero(scores == -np.inf)[:1].tolist():
+        if (scores == -np.inf).any():
+            segment = int(scores.argmin())
             group, trellis = self._of_segments(slice(segment, segment + 1)), self.trellis()
             trellis.sweep_forward(group.start, group.stop, False)
             last = int(self.segments[segment, 1]) - 1

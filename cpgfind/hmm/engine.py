@@ -10,15 +10,15 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cpgfind import intervals
-from cpgfind.arrays import Floats, Integers
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers
+from cpgfind.core.threads import ordered_map
 from cpgfind.errors import ModelError
 from cpgfind.hmm.blocks import Blocks
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
+from cpgfind.hmm.step_tables import Tables
 from cpgfind.hmm.symbols import Symbols
-from cpgfind.hmm.tables import Tables
-from cpgfind.threads import ordered_map
 
 Result = TypeVar("Result")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cpgfind.arrays import Integers
+from cpgfind.core.arrays import Integers
 from cpgfind.errors import ModelError
 from cpgfind.hmm import _generate
 from cpgfind.hmm.graph import Graph

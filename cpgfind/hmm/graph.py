@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpgfind.arrays import Floats, sum_by
+from cpgfind.core.arrays import Floats, sum_by
 from cpgfind.errors import ModelError
 from cpgfind.hmm.model import MAX_TRANSITIONS, Model, Transitions
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpgfind.arrays import Floats, Integers, expand, sum_by
+from cpgfind.core.arrays import Floats, Integers, expand, sum_by
 from cpgfind.hmm.layout import Layout, step_rows
 
 

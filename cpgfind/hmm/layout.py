@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cpgfind.arrays import Flags, Integers, expand, offsets
+from cpgfind.core.arrays import Flags, Integers, expand, offsets
 from cpgfind.errors import ModelError
 from cpgfind.hmm.graph import Graph
 from cpgfind.hmm.symbols import symbol_bits

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cpgfind.arrays import Flags, Floats, Integers, divide, sum_by
+from cpgfind.core.arrays import Flags, Floats, Integers, divide, sum_by
 from cpgfind.errors import ModelError
 
 MAX_STATES = 50_000

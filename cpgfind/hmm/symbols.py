@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cpgfind import intervals
-from cpgfind.arrays import Integers
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
 from cpgfind.hmm import _symbols
 
 UNKNOWN = -1

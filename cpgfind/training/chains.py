@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from cpgfind.arrays import Floats, Integers
-from cpgfind.dna import BASES
+from cpgfind.core.arrays import Floats, Integers
+from cpgfind.genome.dna import BASES
 from cpgfind.hmm.model import Model, Transitions
 from cpgfind.hmm.symbols import Symbols
 

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from cpgfind import intervals
-from cpgfind.arrays import Flags, Integers, sum_by
-from cpgfind.batch import Batch
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Flags, Integers, sum_by
 from cpgfind.errors import CpgfindError, FileError
-from cpgfind.formats.labels import LabelFile
+from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.genome.annotations import Labels
+from cpgfind.genome.batch import Batch
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
-from cpgfind.labels import Labels
 
 # A label is a state's number or, counting on from the last state, one of these.
 _BEGIN, _END, _ISLAND, _BACKGROUND = range(4)
@@ -63,7 +63,9 @@ def labelled_counts(model: Model, batch: Batch, segments: Integers, labels: Labe
     ways = np.bincount(owners[fits], minlength=len(steps))
     is_inner = (before != model.size + _BEGIN) & (after != model.size + _END)
     is_binding = (before != model.size + _BEGIN) | (model.start is not None)
-    for use in np.flatnonzero((ways > 1) & is_inner | (ways == 0) & is_binding)[:1]:
+    is_unfit = (ways > 1) & is_inner | (ways == 0) & is_binding
+    if is_unfit.any():
+        use = is_unfit.argmax()
         raise _unfit(model, before[use], after[use], ways[use])
     fits &= ways[owners] == 1
     return tables.entry_counts(
@@ -83,13 +85,15 @@ def _label_runs(model: Model, batch: Batch, labels: Labels) -> Integers:
     kinds = np.full(len(rows), model.size + _ISLAND)
     if names_states(file, model):
         kinds = np.array([numbers.get(name, -1) for name in file.names])[rows[:, 2]]
-        for row in rows[kinds < 0, 2][:1]:
+        if (kinds < 0).any():
+            row = rows[kinds < 0, 2][0]
             message = f"other labels name states of the model, but {file.names[row]!r} is not one"
             raise FileError(file.source, message, file.lines[row])
     overlapping = rows[1:, 0] < np.maximum.accumulate(rows[:-1, 1])
-    for row in rows[1:][overlapping & (kinds[1:] != kinds[:-1]), 2][:1]:
+    clashing = rows[1:][overlapping & (kinds[1:] != kinds[:-1]), 2]
+    if len(clashing):
         message = "the interval overlaps one that names another state"
-        raise FileError(file.source, message, file.lines[row])
+        raise FileError(file.source, message, file.lines[clashing[0]])
     runs = intervals.join(np.column_stack((rows[:, :2], kinds)), overlapping)
     background = np.full(len(batch.records), model.size + _BACKGROUND)
     rest = intervals.subtract(np.column_stack((batch.records, background)), runs)

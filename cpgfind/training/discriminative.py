@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import optimize
 
-from cpgfind import intervals, track
-from cpgfind.arrays import Floats, Integers
-from cpgfind.batch import Batch
+from cpgfind.analysis import track
+from cpgfind.analysis.evaluation import Accuracy, Truth
+from cpgfind.analysis.islands import IslandCaller, IslandOptions
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers
 from cpgfind.errors import CpgfindError
-from cpgfind.evaluation import Accuracy, Truth
+from cpgfind.genome.batch import Batch
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
-from cpgfind.islands import IslandCaller, IslandOptions
 from cpgfind.training import chains, regression
 from cpgfind.training.weighted import Rule, stochastic_model, weighted_model
 
@@ -136,7 +137,7 @@ class _Judge:
             *_, grid, losses = optimize.brute(loss, ranges, Ns=5, full_output=True, finish=None)
             centre = _average(grid.reshape(2, -1), losses.ravel())
         if not losses.any():
-            raise CpgfindError("the labelled regions look like the rest; try --method counts")
+            raise CpgfindError("the labelled regions look like the rest; try `method='counts'`")
 
         middle = np.array([centre[0] + 0.2, centre[1] - 0.2, 0.5, 0.25])
         reach = np.array([0.6, 1, 1.2, 1.2])

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cpgfind import intervals
-from cpgfind.arrays import Integers
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model

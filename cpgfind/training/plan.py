@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from cpgfind import __version__, intervals, labels
-from cpgfind.arrays import Integers
-from cpgfind.batch import Batch
+from cpgfind import __version__
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.core.options import TRAINING_METHODS, UPDATES, refuse, require_choice, require_range
 from cpgfind.errors import CpgfindError, OptionError
-from cpgfind.formats.labels import LabelFile
+from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.genome import annotations
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.loading import Sequences
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
-from cpgfind.options import TRAINING_METHODS, UPDATES, refuse, require_choice, require_range
-from cpgfind.sequences import Sequences
 from cpgfind.training import chains, counts, iteration, updates
 
 # Leaving out some true background does little harm, and taking in unlabelled islands does much.
@@ -47,9 +49,9 @@ class TrainingOptions:
         require_range("the pseudocount", self.pseudocount, 0)
         require_range("the prior's weight", self.prior_weight, 0)
         if self.model is not None:
-            refuse("is for the built-in models; it does not go with --model", order=self.order)
+            refuse("is for the built-in models; it does not go with `model`", order=self.order)
         if (self.prior is None) != (self.prior_weight is None):
-            raise OptionError("--prior and --prior-weight go together")
+            raise OptionError("`prior` and `prior_weight` go together")
 
 
 def train(sequences: Sequences, options: TrainingOptions, threads: int) -> Model:
@@ -66,9 +68,9 @@ def train(sequences: Sequences, options: TrainingOptions, threads: int) -> Model
             segments = batch.segments
             model, account = _iterate(batch, start, method, options, threads)
         else:
-            placed = labels.place(options.labels, batch)
+            placed = annotations.place(options.labels, batch)
             policy = options.unlabelled or "auto"
-            used = labels.records_covered(placed, batch, policy, _TOLERATED_MISSING_LABELS)
+            used = annotations.records_covered(placed, batch, policy, _TOLERATED_MISSING_LABELS)
             segments = batch.segments[used[batch.segments[:, 2]]]
             model, account = _from_labels(batch, segments, placed, start, method, options, threads)
     record["data"] = _describe(batch, segments) | ({"masked": True} if sequences.mask else {})
@@ -83,19 +85,19 @@ def _method(options: TrainingOptions, start: Model) -> str:
     smoothing = {"pseudocount": options.pseudocount, "prior": options.prior}
     if options.labels is None:
         method = options.method or "baum-welch"
-        refuse("needs --labels", unlabelled=options.unlabelled)
+        refuse("needs `labels`", unlabelled=options.unlabelled)
     else:
         by_state = counts.names_states(options.labels, start)
         method = options.method or ("discriminative" if is_chain and not by_state else "counts")
         iterative = {key: getattr(options, key) for key in ("update", "iterations", "tolerance")}
-        refuse("is for training without --labels", **iterative)
+        refuse("is for training without `labels`", **iterative)
         if method == "discriminative" and by_state:
-            raise OptionError("labels that name states need --method counts")
+            raise OptionError("labels that name states need `method='counts'`")
     if (method in ("discriminative", "counts")) != (options.labels is not None):
         need = "needs" if options.labels is None else "does not use"
-        raise OptionError(f"--method {method} {need} --labels")
+        raise OptionError(f"`method='{method}'` {need} `labels`")
     if method == "discriminative":
-        refuse("has no part in discriminative training; add --method counts", **smoothing)
+        refuse("has no part in discriminative training; add `method='counts'`", **smoothing)
     if method == "viterbi":
         refuse("has no part in Viterbi training", tolerance=options.tolerance)
     if not is_chain and (method == "discriminative" or options.update == "tied"):
@@ -146,7 +148,7 @@ def _iterate(
 def _from_labels(
     batch: Batch,
     segments: Integers,
-    placed: labels.Labels,
+    placed: annotations.Labels,
     start: Model,
     method: str,
     options: TrainingOptions,

@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 from scipy import optimize, sparse, special
 
-from cpgfind import dna, intervals
-from cpgfind.arrays import Floats, Integers, sum_by
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers, sum_by
+from cpgfind.genome import dna
 from cpgfind.hmm.symbols import Symbols
 from cpgfind.training import chains
 

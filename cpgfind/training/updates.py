@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cpgfind.arrays import Floats, divide, sum_by
-from cpgfind.dna import BASES
+from cpgfind.core.arrays import Floats, divide, sum_by
 from cpgfind.errors import ModelError
+from cpgfind.genome.dna import BASES
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
 from cpgfind.training import chains

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from cpgfind.arrays import Floats
+from cpgfind.core.arrays import Floats
 from cpgfind.hmm.model import Model
 from cpgfind.training.chains import BACKGROUND, ISLAND, chain_model
 

@@ -1,0 +1,1 @@
+"""What the commands work out from a model and a batch of sequence."""

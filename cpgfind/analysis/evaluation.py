@@ -1,0 +1,78 @@
+"""How well calls match a truth: precision, recall and F1 by base, by CpG and by region."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.genome import annotations, dna
+from cpgfind.genome.batch import Batch
+from cpgfind.hmm.symbols import Symbols
+
+# Leaving a sequence out hides the false calls on it, so that takes strong evidence.
+_TOLERATED_MISSING_LABELS = 50
+
+
+class Agreement(NamedTuple):
+    precision: float
+    recall: float
+
+    @classmethod
+    def of(cls, right: int, called: int, found: int, real: int) -> "Agreement":
+        return cls(right / max(called, 1), found / max(real, 1))
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.recall
+        return 2 * self.precision * self.recall / total if total else 0.0
+
+
+class Accuracy(NamedTuple):
+    calls: int
+    base: Agreement
+    cpg: Agreement
+    region: Agreement
+
+    @property
+    def mean_f1(self) -> float:
+        return (self.base.f1 + self.cpg.f1 + self.region.f1) / 3
+
+
+class Truth:
+    """True intervals on DNA, in any order, ready to be compared with many sets of calls."""
+
+    def __init__(self, symbols: Symbols, regions: Integers) -> None:
+        self._symbols, self._regions, self._covered = symbols, regions, intervals.union(regions)
+        self._totals = self._bases_and_cpgs(self._covered)
+
+    def _bases_and_cpgs(self, stretches: Integers) -> tuple[int, int]:
+        # A CpG stands at its C, so its G may be the base after the stretch. The spacer after a
+        # record reads as A, which ends no CpG.
+        reaching = intervals.between(
+            stretches[:, 0], (stretches[:, 1] + 1).clip(0, self._symbols.length)
+        )
+        cpgs = dna.count_cpgs(self._symbols, dna.BASES, reaching)
+        return int(intervals.lengths(stretches).sum()), int(cpgs.sum())
+
+    def accuracy(self, calls: Integers) -> Accuracy:
+        covered = intervals.union(calls)
+        shared = self._bases_and_cpgs(intervals.intersect(covered, self._covered))
+        base, cpg = map(Agreement.of, shared, self._bases_and_cpgs(covered), shared, self._totals)
+        right = int(intervals.overlaps(calls, self._covered).sum())
+        found = int(intervals.overlaps(self._regions, covered).sum())
+        return Accuracy(
+            len(calls), base, cpg, Agreement.of(right, len(calls), found, len(self._regions))
+        )
+
+
+def evaluate(
+    batch: Batch, truth_file: LabelFile, call_files: Iterable[LabelFile], unlabelled: str
+) -> Iterator[Accuracy]:
+    """The accuracy of each file of calls, with the counts of all sequences pooled."""
+    placed = annotations.place(truth_file, batch)
+    records = annotations.records_covered(placed, batch, unlabelled, _TOLERATED_MISSING_LABELS)
+    truth = Truth(batch.symbols, placed.rows)
+    for file in call_files:
+        calls = annotations.place(file, batch, allow_empty=True).rows
+        yield truth.accuracy(calls[intervals.overlaps(calls, batch.records[records])])

@@ -1,0 +1,101 @@
+"""Call islands."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpgfind.analysis import track
+from cpgfind.analysis.scoring import LogOdds
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers
+from cpgfind.core.options import DECODING_METHODS, refuse, require_choice, require_range
+from cpgfind.errors import ModelError
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.model import Model
+
+log = logging.getLogger(__name__)
+
+# Islands cover a few percent of a vertebrate genome. A short input may be any one part of it.
+_IMPLAUSIBLE_SHARE = 0.15
+_ENOUGH_TO_JUDGE = 50_000
+
+
+@dataclass(frozen=True)
+class IslandOptions:
+    method: str = "viterbi"
+    threshold: float | None = None  # None: 0.5
+    min_length: int | None = None  # None: the model's own
+    merge: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("the method", self.method, DECODING_METHODS)
+        require_range("the threshold", self.threshold, 0, 1)
+        require_range("the minimum length", self.min_length, 0)
+        require_range("the merging distance", self.merge, 0)
+        if self.method != "posterior":
+            refuse("needs `method='posterior'`", threshold=self.threshold)
+
+
+def island_engine(model: Model, threads: int) -> Engine:
+    if not (model.island & ~model.silent).any():
+        raise ModelError("the model has no island states; list them under its key 'island'")
+    return Engine(model, threads)
+
+
+class IslandCaller:
+    def __init__(self, model: Model, options: IslandOptions, threads: int) -> None:
+        self.model, self.options = model, options
+        self.engine = island_engine(model, threads)
+        self.count = self.covered = self._examined = 0
+
+    def call(self, batch: Batch) -> Integers:
+        """The islands in the batch's wanted segments, as intervals."""
+        with batch.naming_failures():
+            found = [runs[runs[:, 2] == 1, :2] for runs in self._runs(batch)]
+        islands = np.concatenate([np.empty((0, 2), np.int64), *found])
+        segments = intervals.locate(batch.segments, islands[:, 0])
+        near = islands[1:, 0] - islands[:-1, 1] <= self.options.merge
+        islands = intervals.join(islands, near & (segments[1:] == segments[:-1]))
+        shortest = self.options.min_length
+        shortest = self.model.min_length if shortest is None else shortest
+        return islands[intervals.lengths(islands) >= shortest]
+
+    def _runs(self, batch: Batch) -> Iterator[Integers]:
+        if self.options.method == "viterbi":
+            return self.engine.viterbi(batch.symbols, batch.wanted_segments)
+        threshold = 0.5 if self.options.threshold is None else self.options.threshold
+
+        def above(pieces: Integers, values: Floats) -> Integers:
+            return track.level_runs(pieces, np.greater_equal(values, threshold, out=values))
+
+        return self.engine.posterior(batch.symbols, batch.wanted_segments, above, None, threshold)
+
+    def call_each(
+        self, batches: Iterable[Batch], margin: int = 0
+    ) -> Iterator[tuple[Batch, Integers]]:
+        """Call batch after batch, and warn at the end if the calls cannot be CpG islands.
+
+        The islands include all those within `margin` of the wanted region.
+        """
+        for batch in batches:
+            islands = self.call(batch.widened(margin))
+            self.count += len(batch.touching(islands))
+            self.covered += int(intervals.lengths(batch.touching(islands)).sum())
+            self._examined += batch.known_length if batch.window is None else 0
+            yield batch, islands
+        is_judged = dna.is_dna(self.model.alphabet) and self._examined >= _ENOUGH_TO_JUDGE
+        if is_judged and self.covered > _IMPLAUSIBLE_SHARE * self._examined:
+            log.warning(
+                "islands cover %.0f%% of the input, which is implausible: it may have little CpG "
+                "depletion, or need a model of its own from `cpgfind train`",
+                100 * min(1, self.covered / self._examined),
+            )
+
+    @cached_property
+    def log_odds(self) -> LogOdds:
+        return LogOdds(self.model, self.engine.threads)

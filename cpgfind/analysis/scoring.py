@@ -1,0 +1,66 @@
+"""Scores of whole records and of islands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers, divide, sum_by
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.model import Model
+from cpgfind.hmm.symbols import Symbols
+
+
+class LogOdds:
+    """The classic test: a model's island chain against its background chain, in bits."""
+
+    def __init__(self, model: Model, threads: int) -> None:
+        self._engines = [
+            Engine(model.restricted(states), threads) for states in (model.island, ~model.island)
+        ]
+
+    def __call__(self, symbols: Symbols, stretches: Integers) -> Floats:
+        """Not finite where a chain cannot emit the stretch."""
+        if not len(stretches):
+            return np.empty(0)
+        island, background = (
+            engine.log_likelihood_or_minus_infinity(symbols, stretches) for engine in self._engines
+        )
+        with np.errstate(invalid="ignore"):
+            return (island - background) / np.log(2)
+
+
+class RecordScores(NamedTuple):
+    records: Integers
+    lengths: Integers
+    log_likelihood: Floats
+    viterbi: Floats
+    log_odds_per_base: Floats | None
+
+
+class Scorer:
+    def __init__(self, model: Model, threads: int) -> None:
+        self._engine = Engine(model, threads)
+        is_cpg_model = dna.is_dna(model.alphabet) and model.island.any() and not model.island.all()
+        self.log_odds = LogOdds(model, threads) if is_cpg_model else None
+
+    def score(self, batch: Batch) -> RecordScores:
+        """A record's segments are independent sequences, so their scores add up."""
+        wanted = batch.touching(intervals.numbered(batch.records)[batch.filled_records])
+        records, symbols = wanted[:, 2], batch.symbols
+        segments = batch.segments[intervals.overlaps(batch.segments, wanted)]
+
+        def by_record(values: Floats) -> Floats:
+            return sum_by(segments[:, 2], values, len(batch.records))[records]
+
+        with batch.naming_failures():
+            likelihood = by_record(self._engine.log_likelihood(symbols, segments))
+            viterbi = by_record(self._engine.viterbi_score(symbols, segments))
+        per_base = None
+        if self.log_odds:
+            known = intervals.subtract(segments, symbols.unknown)
+            bases = sum_by(known[:, 2], intervals.lengths(known).astype(float), len(batch.records))
+            per_base = divide(by_record(self.log_odds(symbols, segments)), bases[records])
+        return RecordScores(records, intervals.lengths(wanted), likelihood, viterbi, per_base)

@@ -1,0 +1,118 @@
+"""Each command's results, as a stream of text."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from cpgfind.analysis import paths, simulation
+from cpgfind.analysis.evaluation import Accuracy
+from cpgfind.analysis.flanks import KINDS, tile
+from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.scoring import Scorer
+from cpgfind.analysis.statistics import IslandStatistics
+from cpgfind.analysis.track import TrackOptions, track
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.core.threads import ordered_map
+from cpgfind.errors import OptionError
+from cpgfind.formats.fasta_writer import NAME_PREFIX, print_fasta
+from cpgfind.formats.island_writer import ISLAND_FORMATS, header
+from cpgfind.formats.rows import Column, Decimal, Text, Words, print_rows, print_table
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.model import Model
+
+Chunks = Iterator[bytes | memoryview]
+
+
+def _bed(
+    batch: Batch, parts: Iterable[Integers], fourth: Callable[[Integers], Column], threads: int
+) -> Chunks:
+    """Print arrays of (start, end, value) as four columns."""
+    return ordered_map(
+        lambda rows: print_table(*batch.places(rows), fourth(rows[:, 2])), parts, threads
+    )
+
+
+def islands(caller: IslandCaller, batches: Iterable[Batch], format_name: str) -> Chunks:
+    style, is_dna = ISLAND_FORMATS[format_name], dna.is_dna(caller.model.alphabet)
+    if format_name == "ucsc" and not is_dna:
+        raise OptionError("--format ucsc needs a DNA model")
+    for number, (batch, found) in enumerate(caller.call_each(batches)):
+        table = IslandStatistics(caller, batch, found).table(style.statistics)
+        if number == 0:
+            yield style.header(table)
+        yield style.rows(table)
+
+
+def flank_tiles(caller: IslandCaller, batches: Iterable[Batch]) -> Chunks:
+    kinds = Words.of(KINDS)
+    for batch, tiles in tile(caller, batches):
+        yield print_table(*batch.places(tiles), Text(kinds, tiles[:, 2]))
+
+
+def state_path(model: Model, batches: Iterable[Batch], threads: int) -> Chunks:
+    engine, names = paths.state_engine(model, threads), Words.of(model.states)
+    for batch in batches:
+        parts = paths.best_path(engine, batch)
+        yield from _bed(batch, parts, lambda labels: Text(names, labels), threads)
+
+
+def samples(sampler: paths.Sampler, batches: Iterable[Batch]) -> Chunks:
+    names = Words.of([f":{name}" if sampler.states else "" for name in sampler.names])
+    for batch in batches:
+        for runs in sampler.sample(batch):
+            sequences, starts, ends = batch.places(runs)
+            place = sequences, "\t", starts, "\t", ends
+            yield print_rows(*place, "\tsample_", runs[:, 3] + 1, Text(names, runs[:, 2]), "\n")
+
+
+def bedgraph(engine: Engine, batches: Iterable[Batch], options: TrackOptions) -> Chunks:
+    for batch in batches:
+        parts = track(engine, batch, options)
+        yield from _bed(
+            batch, parts, lambda units: Decimal(units, options.precision), engine.threads
+        )
+
+
+def sizes(batch: Batch) -> memoryview:
+    """The names and lengths of the records that are not empty."""
+    lengths = intervals.lengths(batch.records)
+    return print_table(Text(batch.words, np.flatnonzero(lengths)), lengths[lengths > 0])
+
+
+def scores(scorer: Scorer, batches: Iterable[Batch]) -> Chunks:
+    titles = ["name", "length", "log_likelihood", "viterbi_log_probability"]
+    heading = header(titles + ["log_odds_bits_per_base"] * bool(scorer.log_odds))
+    for batch in batches:
+        records, lengths, *figures = scorer.score(batch)
+        columns = [Decimal.rounded(values, 6) for values in figures if values is not None]
+        yield heading
+        yield print_table(Text(batch.words, records), lengths, *columns)
+        heading = b""
+
+
+def accuracies(names: Sequence[str], results: Sequence[Accuracy]) -> Chunks:
+    kinds, measures = ("base", "cpg", "region"), ("precision", "recall", "f1")
+    yield header(["calls", "count", *(f"{k}_{m}" for k in kinds for m in measures), "mean_f1"])
+    for name, result in zip(names, results, strict=True):
+        figures = [getattr(getattr(result, k), m) for k in kinds for m in measures]
+        shown = " ".join(name.split())  # A tab in a file's name would shift the columns.
+        yield header([shown, str(result.calls), *(f"{f:.4f}" for f in [*figures, result.mean_f1])])
+
+
+def simulated(
+    model: Model, options: simulation.SimulationOptions
+) -> Iterator[tuple[bytes | memoryview, bytes | memoryview]]:
+    """Pairs of FASTA text and BED text."""
+    names, prefix = (
+        Words.of(paths.label_names(model, options.states)),
+        Words.of([NAME_PREFIX]),
+    )
+    for pieces, letters, runs in simulation.simulate(model, options):
+        starts, ends, records, labels = runs.T
+        first = Text(prefix, np.zeros_like(records))
+        bed = print_rows(first, records, "\t", starts, "\t", ends, "\t", Text(names, labels), "\n")
+        yield print_fasta(pieces, letters), bed
+    yield b"\n", b""

@@ -1,0 +1,1 @@
+"""What every layer uses: arrays, intervals, threads and the checking of options."""

@@ -1,0 +1,44 @@
+"""Choices and checks for options, shared by the command line and the Python API."""
+
+from collections.abc import Collection
+
+from cpgfind.errors import OptionError
+
+DEFAULT_MODEL = "human"
+# The human models are made for decoding, and enter an island once in a gigabase.
+SIMULATED_MODEL = "durbin"
+INPUT_FORMATS = ("fasta", "genbank", "embl", "2bit")
+DECODING_METHODS = ("viterbi", "posterior")
+TRAINING_METHODS = ("discriminative", "counts", "baum-welch", "viterbi")
+UPDATES = ("tied", "all")
+UNLABELLED_POLICIES = ("auto", "skip", "background")
+DISTRIBUTIONS = {
+    "geometric": ("mean",),
+    "minimum": ("shortest", "mean"),
+    "range": ("shortest", "longest"),
+    "negative-binomial": ("stages", "mean"),
+}
+MAX_THREADS = 1024
+# Above any real length or count, and far below where 64-bit positions would overflow.
+LARGEST = 10**15
+
+
+def require_range(name: str, value: float | None, low: float, high: float = LARGEST) -> None:
+    """NaN fails, as it fails every comparison. None stands for an option that was not given."""
+    if value is not None and not low <= value <= high:
+        bounds = (
+            f"at least {low:g}" if high == LARGEST and value < low else f"from {low:g} to {high:g}"
+        )
+        raise OptionError(f"{name} must be {bounds}, not {value}")
+
+
+def require_choice(name: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def refuse(reason: str, **options: object) -> None:
+    """Refuse whichever of these options were given, rather than ignore them."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise OptionError(f"`{name}` {reason}")

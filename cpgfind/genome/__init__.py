@@ -1,0 +1,1 @@
+"""From the user's files to checked, packed sequence, and annotations placed on it."""

@@ -1,0 +1,95 @@
+"""Whole records packed end to end, so that many small ones cost no more than one large one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.errors import FileError, ImpossibleSequenceError
+from cpgfind.formats.island_writer import Places
+from cpgfind.formats.rows import Text, Words
+from cpgfind.hmm.symbols import Symbols
+
+
+@dataclass(eq=False)
+class Batch:
+    """Intervals are positions in `symbols`, where a spacer keeps each record off the next."""
+
+    symbols: Symbols
+    names: list[str]
+    sources: list[str]
+    records: Integers
+    segments: Integers  # The stretches between gaps: (start, end, record).
+    first_number: int  # How many records of the input came before.
+    window: Integers | None = None  # The region that output is wanted for.
+
+    @property
+    def known_length(self) -> int:
+        unknown = intervals.lengths(self.symbols.unknown).sum()
+        return int(intervals.lengths(self.records).sum() - unknown)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return dict(zip(self.names, intervals.lengths(self.records).tolist(), strict=True))
+
+    @cached_property
+    def wanted_segments(self) -> Integers:
+        return self.touching(self.segments)
+
+    @cached_property
+    def filled_records(self) -> Integers:
+        """The numbers of the records that have a known symbol. No other gets a row of output."""
+        return np.flatnonzero(np.bincount(self.segments[:, 2]))
+
+    def release(self) -> None:
+        """Free the sequence now. Loop variables along the pipeline would hold it a while longer."""
+        self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
+
+    def widened(self, margin: int) -> "Batch":
+        """The same batch, with a window that reaches further each way within its record."""
+        if self.window is None:
+            return self
+        start, end = self.limits(self.window)[0]
+        return replace(self, window=(self.window + np.array([-margin, margin])).clip(start, end))
+
+    def touching(self, rows: Integers) -> Integers:
+        """The intervals that reach into the window, whole."""
+        return rows if self.window is None else rows[intervals.overlaps(rows, self.window)]
+
+    def clipped(self, rows: Integers) -> Integers:
+        """The parts of the intervals inside the window."""
+        return rows if self.window is None else intervals.intersect(rows, self.window)
+
+    @cached_property
+    def words(self) -> Words:
+        return Words.of(self.names)
+
+    def limits(self, rows: Integers) -> Integers:
+        """The record of each interval, as an interval."""
+        return self.records[intervals.locate(self.records, rows[:, 0])]
+
+    def origins(self, rows: Integers) -> Integers:
+        """Where the record of each interval starts."""
+        return self.limits(rows)[:, 0]
+
+    def places(self, rows: Integers) -> Places:
+        """Intervals in the coordinates of their records."""
+        records = intervals.locate(self.records, rows[:, 0])
+        origins = self.records[:, 0][records]
+        return Places(Text(self.words, records), rows[:, 0] - origins, rows[:, 1] - origins)
+
+    @contextmanager
+    def naming_failures(self) -> Iterator[None]:
+        """Say in which file and record the engine met a sequence that the model cannot emit."""
+        try:
+            yield
+        except ImpossibleSequenceError as error:
+            record = int(intervals.locate(self.records, np.array([error.position]))[0])
+            failure = "stop after" if error.at_end else "emit the symbol at"
+            position = error.position - int(self.records[record, 0]) + 1
+            message = f"record {self.names[record]}: the model cannot {failure} position {position}"
+            raise FileError(self.sources[record], message) from None

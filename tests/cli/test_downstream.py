@@ -1,0 +1,139 @@
+"""Other tools accept our files, and agree with them."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pyBigWig
+import pytest
+from matplotlib.image import imread
+from numpy.testing import assert_allclose
+
+from tests.helpers import CHR20, COMMAND, POOR, RICH, fasta, rows
+
+
+def needs(*tools):
+    missing = [tool for tool in tools if not shutil.which(tool)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def bash(line):
+    # Other programs do not all behave under the sanitizer of `make test-bounds`.
+    environment = os.environ | {"LD_PRELOAD": ""}
+    return subprocess.check_output(
+        ["bash", "-o", "pipefail", "-c", line], text=True, env=environment
+    )
+
+
+@pytest.fixture
+def genome(shell):
+    records = {"chr20": CHR20[:400_000], "empty": "", "HG002#1#b": RICH, "a": POOR}
+    return shell.write("genome.fa", fasta(records))
+
+
+@needs("bedtools")
+def test_bedtools_confirms_the_statistics(shell, genome):
+    shell.write("plain.fa", shell.read(genome).replace(">empty\n", ""))
+    shell.run("decode", genome, "-o", "a.bed")
+    theirs = rows(bash("bedtools nuc -fi plain.fa -bed a.bed -pattern CG 2>/dev/null"))[1:]
+    ours = rows(shell.run("decode", genome, "--format", "tsv"))[1:]
+    assert len(ours) > 5
+    for row, (*_, gc, _, c, g, _, _, _, length, cpg) in zip(ours, theirs, strict=True):
+        assert_allclose(row[3:7], [length, cpg, gc, cpg * length / (c * g)], atol=6e-5)
+
+
+@needs("bedtools")
+def test_bedtools_confirms_the_flanks(shell, genome):
+    shell.run("decode", genome, "-o", "a.bed", "--chrom-sizes", "sizes")
+    for reach in (2000, 4000):
+        bash(f"bedtools slop -i a.bed -g sizes -b {reach} | bedtools merge > {reach}.bed")
+    expected = {
+        "island": "cut -f1-3 a.bed",
+        "shore": "bedtools subtract -a 2000.bed -b a.bed",
+        "shelf": "bedtools subtract -a 4000.bed -b 2000.bed",
+        "open_sea": "bedtools complement -i 4000.bed -g sizes",
+    }
+    ours = rows(shell.run("decode", genome, "--flanks"))
+    for kind, line in expected.items():
+        assert [row[:3] for row in ours if row[3] == kind] == rows(bash(line)) != []
+
+
+@needs("tabix", "bgzip")
+@pytest.mark.parametrize(
+    ("command", "preset"),
+    [("decode", "bed"), ("posterior", "bed"), ("decode --format gff3", "gff")],
+)
+def test_tabix_indexes_our_files(shell, genome, command, preset):
+    shell.run(*command.split(), genome, "-o", "a")
+    found = bash(f"bgzip a && tabix -p {preset} a.gz && tabix -h a.gz 'HG002#1#b' HG002%231%23b")
+    assert found == shell.run(*command.split(), genome, "--region", "HG002#1#b")
+
+
+@needs("gt")
+def test_genometools_validates_the_gff3(shell, genome):
+    shell.run("decode", genome, "--format", "gff3", "-o", "a.gff3")
+    assert "is valid" in bash("gt gff3validator -typecheck so a.gff3")
+
+
+def test_another_library_reads_the_bigwig(shell, genome):
+    shell.run("posterior", genome, "-o", "a.bw")
+    with pyBigWig.open("a.bw") as track:
+        assert track.chroms() == {"chr20": 400_000, "HG002#1#b": 40_000, "a": 3000}
+        found = [
+            (name, a, b, round(v, 3))
+            for name in track.chroms()
+            for a, b, v in track.intervals(name)
+        ]
+    assert sorted(found) == sorted(rows(shell.run("posterior", genome)))
+
+
+def test_plot_draws_the_region_with_names_as_text(shell):
+    shell.write("a.fa", fasta({"$x^$<": "N" * 500 + RICH}))
+    shell.write("my_$track$.bed", "$x^$<\t9000\t12000\nother\t1\t2\n")
+    plot = ["plot", "a.fa", "--track", "my_$track$.bed", "--region"]
+    shell.run(*plot, "$x^$<:1-30000", "-o", "a.svg")
+    words = set(ElementTree.parse("a.svg").getroot().itertext())
+    assert {"$x^$<:1-30,000", "my_$track$.bed", "islands", "GC fraction"} <= words
+
+    def green_share(region):
+        shell.run(*plot, region, "-o", "a.png")
+        pixels = imread("a.png")
+        return (pixels[..., 1] - pixels[..., 0] > 0.2).mean()
+
+    assert green_share("$x^$<:28000-29000") > 0.2
+    assert green_share("$x^$<:1-1") == 0
+    assert "no sequence name matches" in shell.fail("plot", "rich.fa", *plot[2:], "rich")
+
+
+@needs("make")
+def test_make_batch_redoes_only_what_is_stale(shell):
+    makefile = Path(__file__).parents[2] / "Makefile"
+
+    def make(*settings):
+        command = [
+            "make",
+            "-f",
+            makefile,
+            "-j4",
+            "batch",
+            f"CPGFIND={' '.join(COMMAND)}",
+            *settings,
+        ]
+        result = subprocess.run([*command, "IN=in", "OUT=out"], capture_output=True, text=True)
+        return result.returncode, result.stdout.count(" -o ")
+
+    Path("in").mkdir()
+    shell.write("in/a.v1.fa", fasta({"a": RICH}))
+    bash("gzip -c rich.fa > in/b.fna.gz")
+    assert [make(), make()] == [(0, 4), (0, 0)]
+    assert shell.read("out/b.bed") == shell.run("decode", "rich.fa")
+
+    shell.write("mine.yaml", shell.run("models", "durbin"))
+    assert make("MODEL=mine.yaml") == (0, 4)
+    assert shell.read("out/b.bedGraph") == shell.run("posterior", "-m", "durbin", "rich.fa")
+
+    shell.write("in/a.v1.fa", fasta({"a": RICH + "!"}))
+    assert make("MODEL=mine.yaml", "-k") == (2, 2)
+    assert sorted(path.name for path in Path("out").iterdir()) == [".model", "b.bed", "b.bedGraph"]

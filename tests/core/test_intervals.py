@@ -1,0 +1,27 @@
+"""Interval arithmetic against sets of positions."""
+
+import numpy as np
+import pytest
+
+from cpgfind.core import intervals
+
+
+def positions(rows):
+    return sorted(position for start, end, *_ in rows for position in range(start, end))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_operations_match_sets(seed):
+    random = np.random.default_rng(seed)
+    raw = [np.sort(random.integers(40, size=(random.integers(6), 2))) for _ in range(2)]
+    a, b = map(intervals.union, raw)
+    in_a, in_b = (set(positions(rows)) for rows in raw)
+    assert positions(a) == sorted(in_a)
+    assert (a[1:, 0] > a[:-1, 1]).all()
+    assert positions(intervals.intersect(a, b)) == sorted(in_a & in_b)
+    assert positions(intervals.subtract(a, b)) == sorted(in_a - in_b)
+    assert intervals.overlaps(raw[0], b).tolist() == [bool(in_b & set(range(*r))) for r in raw[0]]
+    parts = intervals.split(a, 7, np.full(len(a), 3))
+    assert positions(parts) == sorted(in_a)
+    assert ((parts[:, 0] - 3) // 7 == (parts[:, 1] - 4) // 7).all()
+    assert [row for group in intervals.grouped(a, 9) for row in a[group].tolist()] == a.tolist()
