@@ -25,7 +25,7 @@ READY := $(if $(filter file,$(origin CPGFIND)),$(INSTALLED))
 demo: $(READY)
 	$(CPGFIND) decode tests/data/chr20_slice.fa.gz
 
-$(INSTALLED): pyproject.toml $(KERNELS)
+$(INSTALLED): pyproject.toml $(KERNELS) $(wildcard cpgfind/*/*.pxd)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable .
 	touch $@

@@ -8,8 +8,8 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, offsets, sum_by
 from cpgfind.core.threads import ordered_map
 from cpgfind.errors import ImpossibleSequenceError
-from cpgfind.hmm._trellis import Trellis
-from cpgfind.hmm.step_tables import Tables
+from cpgfind.hmm._recurrence import Plan, Steps, Trellis
+from cpgfind.hmm.step_tables import StepTables
 from cpgfind.hmm.symbols import Symbols
 
 BLOCK_LENGTH = 4096
@@ -17,12 +17,14 @@ _MAX_BLOCK_CELLS = 1 << 21
 # The work of one call to a kernel, in symbols times live states: enough to hide the cost of the
 # call, and little enough for Ctrl-C to be prompt.
 TASK_CELLS = 1 << 22
+# The columns of the kernels' Block.
+_START, _END, _SEGMENT, _SEGMENT_START, _SEGMENT_END, _CHECKPOINT = range(6)
 
 
 class Blocks:
-    """The blocks of some segments, with the rows of the trellis between them: their *marks*."""
+    """The blocks of some segments, with the rows of the trellis between them as checkpoints."""
 
-    def __init__(self, tables: Tables, symbols: Symbols, segments: Integers) -> None:
+    def __init__(self, tables: StepTables, symbols: Symbols, segments: Integers) -> None:
         symbols.check(segments)
         if symbols.bits != tables.layout.bits or (intervals.lengths(segments) <= 0).any():
             raise ValueError("segments must not be empty, and must be in the model's alphabet")
@@ -31,28 +33,27 @@ class Blocks:
         lengths = intervals.lengths(segments)
         # Viterbi cannot pass over the blocks at its ends, so a short segment gets short blocks.
         sizes = np.clip(lengths // 32, usual // 4 + 1, usual)
-        # For a wide model, the square root balances the size of a block against that of the marks.
+        # For a wide model, the square root makes a block about as large as all the checkpoints.
         sizes = np.maximum(
             sizes, np.sqrt(lengths).clip(0, 32 * tables.layout.width).astype(np.int64)
         )
         parts = intervals.split(intervals.numbered(segments), sizes, segments[:, 0])
-        # The columns of the kernel's Block.
         self.rows = np.column_stack((parts, segments[parts[:, 2], :2], np.zeros_like(parts[:, 0])))
         self.longest = int(intervals.lengths(parts).max(initial=0))
         self.task_length = max(1, TASK_CELLS // tables.layout.width)
 
-        self.forward_marks = self.backward_marks = self.scores = np.empty(len(parts))
-        widths = np.zeros(len(parts), np.int64)
-        self.trellis().entry_widths(widths)
-        marks = offsets(widths)
-        self.rows[:, 5] = marks[:-1]
-        self.forward_marks, self.backward_marks = np.empty((2, marks[-1] + 1))
+        self._steps, self.scores = Steps(tables), np.empty(len(parts))
+        checkpoints = offsets(Plan(self._steps, self).checkpoint_widths())
+        self.rows[:, _CHECKPOINT] = checkpoints[:-1]
+        self.forward_checkpoints, self.backward_checkpoints = np.empty((2, checkpoints[-1] + 1))
 
     def trellis(self) -> Trellis:
-        return Trellis(self.tables, self.symbols, self)
+        return Trellis(self._steps, self)
 
     def _of_segments(self, segments: slice) -> slice:
-        return slice(*np.searchsorted(self.rows[:, 2], [segments.start, segments.stop]).tolist())
+        return slice(
+            *np.searchsorted(self.rows[:, _SEGMENT], [segments.start, segments.stop]).tolist()
+        )
 
     def _whole_segments(self) -> list[slice]:
         """The blocks in groups that do not depend on one another."""
@@ -66,12 +67,12 @@ class Blocks:
 
     def continues(self, block: int) -> bool:
         """Whether a block is not the first of its segment."""
-        return bool(self.rows[block, 0] > self.rows[block, 3])
+        return bool(self.rows[block, _START] > self.rows[block, _SEGMENT_START])
 
     def _sweep_forward(self, group: slice) -> None:
         trellis = self.trellis()
         for first, last in self.tasks(group, 8 * self.task_length):
-            trellis.sweep_forward(first, last, True)
+            trellis.sweep_forward(first, last)
 
     def _sweep_backward(self, group: slice) -> None:
         trellis = self.trellis()
@@ -79,18 +80,18 @@ class Blocks:
             trellis.sweep_backward(first, last)
 
     def sweep(self, threads: int, forward: bool = False) -> Floats:
-        """Set the backward marks, and the forward ones if asked. Returns each segment's score."""
+        """Set the backward checkpoints, and the forward ones if asked. Returns the scores."""
         sweeps = [self._sweep_backward, self._sweep_forward][: 1 + forward]
         jobs = [partial(sweep, group) for group in self._whole_segments() for sweep in sweeps]
         list(ordered_map(lambda job: job(), jobs, threads))
-        return sum_by(self.rows[:, 2], self.scores, len(self.segments))
+        return sum_by(self.rows[:, _SEGMENT], self.scores, len(self.segments))
 
     def require_possible(self, scores: Floats) -> None:
         """Raise an error that says where the first segment without a path runs out of them."""
         if (scores == -np.inf).any():
             segment = int(scores.argmin())
             group, trellis = self._of_segments(slice(segment, segment + 1)), self.trellis()
-            trellis.sweep_forward(group.start, group.stop, False)
+            trellis.seek_dead_end(group.start, group.stop)
             last = int(self.segments[segment, 1]) - 1
             at_end = not 0 <= trellis.dead_end <= last
             raise ImpossibleSequenceError(last if at_end else trellis.dead_end, at_end)

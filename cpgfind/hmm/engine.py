@@ -14,10 +14,11 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.threads import ordered_map
 from cpgfind.errors import ModelError
+from cpgfind.hmm import _expectation, _posterior, _traceback
 from cpgfind.hmm.blocks import Blocks
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
-from cpgfind.hmm.step_tables import Tables
+from cpgfind.hmm.step_tables import StepTables
 from cpgfind.hmm.symbols import Symbols
 
 Result = TypeVar("Result")
@@ -47,19 +48,19 @@ class Engine:
         self._labels = model.island.astype(np.int64) if labels is None else labels
 
     @cached_property
-    def _best(self) -> Tables:
-        return Tables(self.model, self._labels, best=True)
+    def _best(self) -> StepTables:
+        return StepTables(self.model, self._labels, best=True)
 
     @cached_property
-    def _best_by_lane(self) -> Tables:
-        return Tables(self.model, self._labels, best=True, by_lane=True)
+    def _best_by_class(self) -> StepTables:
+        return StepTables(self.model, self._labels, best=True, by_class=True)
 
     @cached_property
-    def summed(self) -> Tables:
-        return Tables(self.model, self._labels, best=False)
+    def summed(self) -> StepTables:
+        return StepTables(self.model, self._labels, best=False)
 
     def _swept(
-        self, tables: Tables, symbols: Symbols, segments: Integers, forward: bool = False
+        self, tables: StepTables, symbols: Symbols, segments: Integers, forward: bool = False
     ) -> tuple[Blocks, Floats]:
         blocks = Blocks(tables, symbols, segments)
         scores = blocks.sweep(self.threads, forward)
@@ -81,7 +82,7 @@ class Engine:
     def viterbi(self, symbols: Symbols, segments: Integers) -> Iterator[Integers]:
         """The best path, as successive arrays of runs: (start, end, label, segment)."""
         return self._paths(
-            self._best_by_lane, symbols, segments, np.empty((len(segments), 0), np.uint64)
+            self._best_by_class, symbols, segments, np.empty((len(segments), 0), np.uint64)
         )
 
     def sample(
@@ -93,7 +94,7 @@ class Engine:
         return self._paths(self.summed, symbols, segments, np.ascontiguousarray(seeds))
 
     def _paths(
-        self, tables: Tables, symbols: Symbols, segments: Integers, seeds: NDArray[np.uint64]
+        self, tables: StepTables, symbols: Symbols, segments: Integers, seeds: NDArray[np.uint64]
     ) -> Iterator[Integers]:
         blocks, _ = self._swept(tables, symbols, segments)
 
@@ -112,15 +113,16 @@ class Engine:
         """
 
         def follow(task: tuple[int, int], entering: int | None = None) -> _Trace:
-            (first, last), trellis = task, blocks.trellis()
+            first, last = task
+            path = _traceback.Path(blocks.trellis(), blocks.tables.layout.widths.max())
             if entering is not None:
-                trellis.slot = entering
+                path.slot = entering
             elif blocks.continues(first):
-                trellis.guess_slot(first - 1)
-                trellis.trace(first - 1, first, seeds, _NO_TALLY)
-            entering, tally = trellis.slot, _new_tally(blocks.tables) if counting else _NO_TALLY
-            runs = trellis.trace(first, last, seeds, tally)
-            return _Trace(entering, trellis.slot, runs[:0].copy() if counting else runs, tally)
+                path.guess_slot(first - 1)
+                path.follow(first - 1, first, seeds, _NO_TALLY)
+            entering, tally = path.slot, _new_tally(blocks.tables) if counting else _NO_TALLY
+            runs = path.follow(first, last, seeds, tally)
+            return _Trace(entering, path.slot, runs[:0].copy() if counting else runs, tally)
 
         tasks, slot = blocks.tasks(slice(None), length), 0
         for task, trace in zip(tasks, ordered_map(follow, tasks, self.threads), strict=True):
@@ -151,7 +153,7 @@ class Engine:
         def work(part: slice) -> Result:
             pieces = blocks.rows[chosen[part], :2]
             probabilities = np.zeros(intervals.lengths(pieces).sum())
-            blocks.trellis().posterior(chosen[part], probabilities, negligible)
+            _posterior.posterior(blocks.trellis(), chosen[part], probabilities, negligible)
             return summarise(pieces, _finite(probabilities))
 
         size = min(_DETAILED_TASK_LENGTH, blocks.task_length)
@@ -163,7 +165,7 @@ class Engine:
 
         def work(task: tuple[int, int]) -> Floats:
             tally = _new_tally(blocks.tables)
-            blocks.trellis().count(*task, tally)
+            _expectation.count(blocks.trellis(), *task, tally)
             return tally
 
         tallies = ordered_map(work, blocks.tasks(slice(None), blocks.task_length), self.threads)
@@ -177,11 +179,11 @@ class Engine:
         return _total(blocks.tables, (trace.tally for trace in traced)), float(scores.sum())
 
 
-def _new_tally(tables: Tables) -> Floats:
+def _new_tally(tables: StepTables) -> Floats:
     return np.zeros(tables.weights.size + tables.dense.size + 1)
 
 
-def _total(tables: Tables, tallies: Iterator[Floats]) -> Counts:
+def _total(tables: StepTables, tallies: Iterator[Floats]) -> Counts:
     return tables.counts(_finite(sum(tallies, _new_tally(tables))[:-1]))
 
 

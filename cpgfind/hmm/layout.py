@@ -58,7 +58,7 @@ class Layout:
         allowed[-1, -1] = True
 
         self.order, live = self._choose_order(sources, targets, allowed[:-1])
-        self.windows = len(live)
+        self.contexts = len(live)
         self.width = self._clean_width(live, self.order)
         self.slots = np.arange(self.width)
         live = np.vstack((live, np.eye(2, states + 2, states, np.bool_)))
@@ -104,7 +104,7 @@ class Layout:
 
     def _link(self, live: Flags, sources: Integers, targets: Integers, allowed: Flags) -> None:
         """List the entries of every step. A step's number is symbol * (windows + 1) + context."""
-        nodes, begin, end = live.shape[1], self.windows, self.windows + 1
+        nodes, begin, end = live.shape[1], self.contexts, self.contexts + 1
         symbols, contexts = np.divmod(np.arange(len(allowed) * (begin + 1)), begin + 1)
         following = (symbols * begin + np.minimum(contexts, begin - 1)) // (self.letters + 1)
         following[symbols == len(allowed) - 1] = end
@@ -138,12 +138,12 @@ class Layout:
 
     def opening_steps(self, symbols: Integers) -> Integers:
         """The steps from Begin on these first symbols, where -1 is unknown."""
-        return symbols % (self.letters + 1) * (self.windows + 1) + self.windows
+        return symbols % (self.letters + 1) * (self.contexts + 1) + self.contexts
 
     def closing_steps(self, contexts: Integers) -> Integers:
         """The steps to End after each row of the last `order` symbols, where -1 is unknown."""
         base = self.letters + 1
-        return base * (self.windows + 1) + contexts % base @ base ** np.arange(self.order)
+        return base * (self.contexts + 1) + contexts % base @ base ** np.arange(self.order)
 
     def entries_of(self, steps: Integers) -> tuple[Integers, Integers]:
         """List the entries of some steps: the place of each one's step in `steps`, and itself."""

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpgfind.core.arrays import Floats, Integers, divide, sum_by
+from cpgfind.hmm.classes import class_steps_of
 from cpgfind.hmm.graph import Counts, Graph
-from cpgfind.hmm.lanes import lanes_of
 from cpgfind.hmm.layout import layout_of
 from cpgfind.hmm.model import Model
 
@@ -21,19 +21,19 @@ _SMALLEST_WEIGHT = 1e-60
 _SMALLEST_STRIDE = 1e-130
 
 
-class Tables:
+class StepTables:
     """The steps of one model, for the best path (`best`) or for the sum over all paths.
 
     Every step is listed as sparse entries. A narrow model also has a dense matrix for each step
     over known symbols, followed by one for each *stride* of `span` such steps; both are indexed by
     the packed bits of the sequence. `labels` gives the number to report for each state.
-    `by_lane` adds the steps of lanes.py.
+    `by_class` adds the steps of classes.py.
     """
 
-    def __init__(self, model: Model, labels: Integers, best: bool, by_lane: bool = False) -> None:
+    def __init__(self, model: Model, labels: Integers, best: bool, by_class: bool = False) -> None:
         self.graph = graph = Graph(model, best)
         self.layout = layout = layout_of(graph)
-        self.best, self._by_lane = best, by_lane
+        self.best, self._by_class = best, by_class
         emissions = np.ones((model.size + 2, layout.letters + 2))
         emissions[: model.size, : layout.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]
@@ -68,15 +68,17 @@ class Tables:
         )
         factors = (edges, layout.entry_edges), (emissions, layout.entry_emissions)
         self.weights = self._times(*(self._converted(values)[used] for values, used in factors))
-        lanes = lanes_of(layout, self.graph.model.island.tobytes()) if self._by_lane else None
-        self.first_lane_step = len(self.steps) if lanes else 0
-        if lanes:
-            averaged = lanes.weights(np.multiply(*(values[used] for values, used in factors)))
+        classes = (
+            class_steps_of(layout, self.graph.model.island.tobytes()) if self._by_class else None
+        )
+        self.first_class_step = len(self.steps) if classes else 0
+        if classes:
+            averaged = classes.weights(np.multiply(*(values[used] for values, used in factors)))
             self.weights = np.append(self.weights, self._converted(averaged))
-            self.steps = np.concatenate((self.steps, lanes.steps))
-            self.entry_from = np.append(self.entry_from, lanes.entry_from.astype(np.int32))
-            self.entry_to = np.append(self.entry_to, lanes.entry_to.astype(np.int32))
-            self.labels = np.append(self.labels, labels[lanes.slot_nodes])
+            self.steps = np.concatenate((self.steps, classes.steps))
+            self.entry_from = np.append(self.entry_from, classes.entry_from.astype(np.int32))
+            self.entry_to = np.append(self.entry_to, classes.entry_to.astype(np.int32))
+            self.labels = np.append(self.labels, labels[classes.slot_nodes])
 
     def _choose_span(self, smallest: float) -> int:
         """How many symbols a stride covers; 0 if the model is better left sparse."""

@@ -1,9 +1,9 @@
 """Steps that take the best path across unknown symbols without guessing them.
 
 Where a state stands for the last symbols, plain Viterbi would fill in unknown ones as suits each
-state best, and then count its own guesses as evidence. A *lane* is the set of states that play one
+state best, and then count its own guesses as evidence. A *class* is the set of states that play one
 part in different contexts, such as A+, C+, G+ and T+. Near an unknown symbol the path chooses only
-its lane, with the symbol summed out and the context that it spoils averaged over.
+its class, with the symbol summed out and the context that it spoils averaged over.
 """
 
 from functools import lru_cache
@@ -15,63 +15,63 @@ from cpgfind.core.arrays import Floats, Integers, expand, sum_by
 from cpgfind.hmm.layout import Layout, step_rows
 
 
-class Lanes(NamedTuple):
+class ClassSteps(NamedTuple):
     """A second copy of each step, to be listed after those of the layout, and its entries."""
 
     steps: Integers
     entry_from: Integers
     entry_to: Integers
-    slot_nodes: Integers  # A state to report for each lane of each context.
-    groups: Integers  # The lane entry that each of the layout's entries belongs to.
-    shares: Floats  # One over the number of states in the lane that an entry leaves.
+    slot_nodes: Integers  # A state to report for each class of each context.
+    groups: Integers  # The class entry that each of the layout's entries belongs to.
+    shares: Floats  # One over the number of states in the class that an entry leaves.
 
     def weights(self, entry_weights: Floats) -> Floats:
         return sum_by(self.groups, entry_weights, len(self.shares)) * self.shares
 
 
-def _lane_of_each_node(layout: Layout, island: bytes) -> Integers | None:
+def _class_of_each_node(layout: Layout, island: bytes) -> Integers | None:
     """A state's rank among the live states of its kind, if that is the same in every context."""
     is_island = np.frombuffer(island + bytes(2), np.bool_)
     nodes = layout.slot_nodes[layout.first_slots[layout.clean_contexts[0], None] + layout.slots]
     inside, outside = is_island[nodes], ~is_island[nodes] & (nodes < len(island))
     ranks = np.where(inside, inside.cumsum(1), inside.sum(1).max() + outside.cumsum(1)) - 1
     real = inside | outside
-    lanes = np.append(np.full(len(island), layout.width), [0, 0])
-    lanes[nodes[real]] = ranks[real]
-    is_consistent = np.array_equal(lanes[nodes[real]], ranks[real])
-    return lanes if is_consistent and lanes[layout.slot_nodes].max() < layout.width else None
+    classes = np.append(np.full(len(island), layout.width), [0, 0])
+    classes[nodes[real]] = ranks[real]
+    is_consistent = np.array_equal(classes[nodes[real]], ranks[real])
+    return classes if is_consistent and classes[layout.slot_nodes].max() < layout.width else None
 
 
 @lru_cache(maxsize=1)
-def lanes_of(layout: Layout, island: bytes) -> Lanes | None:
+def class_steps_of(layout: Layout, island: bytes) -> ClassSteps | None:
     """None for a model whose states do not stand for symbols in this way, or lack some moves."""
-    node_lanes = _lane_of_each_node(layout, island) if layout.order else None
-    if node_lanes is None:
+    node_classes = _class_of_each_node(layout, island) if layout.order else None
+    if node_classes is None:
         return None
     width, (contexts, slots) = layout.width, expand(layout.widths)
     is_real = layout.slot_nodes <= len(island)
     keeps_slots = np.isin(contexts, layout.clean_contexts[0]) | ~is_real
-    # Lanes are numbered through all contexts, `width` to each.
-    lanes = contexts * width + np.where(keeps_slots, slots, node_lanes[layout.slot_nodes])
+    # ClassSteps are numbered through all contexts, `width` to each.
+    classes = contexts * width + np.where(keeps_slots, slots, node_classes[layout.slot_nodes])
     slot_nodes = np.full(len(layout.widths) * width, len(island) + 1)
-    slot_nodes[lanes[is_real][::-1]] = layout.slot_nodes[is_real][::-1]
+    slot_nodes[classes[is_real][::-1]] = layout.slot_nodes[is_real][::-1]
 
     steps, _ = layout.entries_of(np.arange(len(layout.steps)))
-    sources = lanes[layout.first_slots[layout.step_contexts[steps]] + layout.entry_from]
-    targets = lanes[layout.first_slots[layout.step_following[steps]] + layout.entry_to]
+    sources = classes[layout.first_slots[layout.step_contexts[steps]] + layout.entry_from]
+    targets = classes[layout.first_slots[layout.step_following[steps]] + layout.entry_to]
     keys = (steps * width + sources % width) * width + targets % width
     keys, groups = np.unique(keys, return_inverse=True)
     widths = np.full(len(layout.widths), width)
     rows = step_rows(keys // width**2, layout.step_contexts, layout.step_following, widths)
     rows += np.array([len(steps), len(steps), 0, 0, len(layout.slot_nodes)])
-    members = np.bincount(lanes[is_real])[sources]
-    # An average would hide that some state of a lane, or some symbol, is ruled out.
-    symbols = np.where(steps // (layout.windows + 1) == layout.letters, layout.letters, 1)
+    members = np.bincount(classes[is_real])[sources]
+    # An average would hide that some state of a class, or some symbol, is ruled out.
+    symbols = np.where(steps // (layout.contexts + 1) == layout.letters, layout.letters, 1)
     is_full = np.bincount(groups)[groups] == members * symbols
-    if not is_full[layout.step_contexts[steps] < layout.windows].all():
+    if not is_full[layout.step_contexts[steps] < layout.contexts].all():
         return None
     shares = np.empty(len(keys))
     shares[groups] = 1 / members
-    return Lanes(
+    return ClassSteps(
         rows, keys // width % width, keys % width, slot_nodes, groups.astype(np.int32), shares
     )
