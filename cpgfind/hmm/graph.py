@@ -10,7 +10,8 @@ from cpgfind.core.arrays import Floats, sum_by
 from cpgfind.errors import ModelError
 from cpgfind.hmm.model import MAX_TRANSITIONS, Model, Transitions
 
-_MAX_DETOURS = 4 * MAX_TRANSITIONS
+# A route costs as much as a transition, once it is folded into an edge.
+_MAX_DETOURS = MAX_TRANSITIONS
 
 
 class Counts(NamedTuple):

@@ -1,6 +1,6 @@
 """A discrete hidden Markov model, held as its allowed transitions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -125,14 +125,13 @@ def stationary(transitions: Transitions, size: int) -> Floats:
     """
     transitions = transitions.normalised(size)
     diagonal = np.full(size, 1 + 1e-13)
+    solve: Callable[[Floats], Floats]
     if size <= _DENSE_SOLVER_STATES:
         solve = np.linalg.inv(np.diag(diagonal) - transitions.matrix(size).T).dot
     else:
-        from scipy.sparse import csc_array, diags_array, linalg
+        from cpgfind.hmm.sparse_solver import sparse_solver
 
-        sources, targets, probabilities = transitions
-        inflow = csc_array((probabilities, (targets, sources)), shape=(size, size))
-        solve = linalg.splu(csc_array(diags_array(diagonal) - inflow)).solve
+        solve = sparse_solver(diagonal, *transitions)
     shares = np.ones(size)
     for _ in range(6):
         shares = solve(shares)
