@@ -15,6 +15,9 @@ from cpgfind.hmm.symbols import Symbols
 
 log = logging.getLogger(__name__)
 
+# The relative error of a log-likelihood, generously.
+_ROUNDING = 1e-10
+
 
 def iterate(
     model: Model,
@@ -47,6 +50,19 @@ def iterate(
         if not viterbi and iteration > 1 and abs(score - scores[-2]) < tolerance * length:
             reason = f"converged: the log-likelihood changed by less than {tolerance:g} per base"
             break
+    if not viterbi:
+        _warn_of_falls(scores, tolerance * length)
     log.info("stopped after %d iterations; %s", len(scores), reason)
     key = "viterbi_log_probabilities" if viterbi else "log_likelihoods"
     return model, {"stopped": reason, key: scores}
+
+
+def _warn_of_falls(scores: list[float], negligible: float) -> None:
+    """Only the textbook update without pseudocounts is sure to raise the likelihood."""
+    falls = -np.diff(scores)
+    if len(falls) and falls.max() > max(negligible, _ROUNDING * abs(scores[-1])):
+        log.warning(
+            "the log-likelihood fell, most of all at iteration %d, by %.6g; pseudocounts, a prior "
+            "or tied parameters can pull the model away from the data",
+            *(falls.argmax() + 2, falls.max()),
+        )
