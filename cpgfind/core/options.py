@@ -7,7 +7,6 @@ from cpgfind.errors import OptionError
 DEFAULT_MODEL = "human"
 # The human models are made for decoding, and enter an island once in a gigabase.
 SIMULATED_MODEL = "durbin"
-INPUT_FORMATS = ("fasta", "genbank", "embl", "2bit")
 DECODING_METHODS = ("viterbi", "posterior")
 TRAINING_METHODS = ("discriminative", "counts", "baum-welch", "viterbi")
 UPDATES = ("tied", "all")
@@ -19,6 +18,8 @@ DISTRIBUTIONS = {
     "negative-binomial": ("stages", "mean"),
 }
 MAX_THREADS = 1024
+# A node may be shared without any scheduler to say so.
+MOST_DEFAULT_THREADS = 4
 # Above any real length or count, and far below where 64-bit positions would overflow.
 LARGEST = 10**15
 

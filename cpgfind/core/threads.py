@@ -7,20 +7,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-from cpgfind.core.options import MAX_THREADS, require_range
+from cpgfind.core.cpus import granted_cpus
+from cpgfind.core.options import MAX_THREADS, MOST_DEFAULT_THREADS, require_range
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def thread_count(requested: int | None) -> int:
-    """By default the cores that this process may use, which on a cluster is not all of them."""
-    require_range("the number of threads", requested, 1, MAX_THREADS)
-    if requested is not None:
-        return requested
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    require_range("`threads`", requested, 1, MAX_THREADS)
+    return min(granted_cpus(), MOST_DEFAULT_THREADS) if requested is None else requested
 
 
 @cache
