@@ -1,8 +1,7 @@
 """Find CpG islands with hidden Markov models."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+# Nothing is imported here: the command cannot take charge of Ctrl-C until this file has run.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cpgfind.analysis.evaluation import Accuracy
     from cpgfind.api import (
@@ -50,8 +49,10 @@ __all__ = [
 _HOMES = ("errors", "formats.catalog", "api")
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Load the API on first use, so that `cpgfind --help` does not wait for numpy."""
+    from importlib import import_module
+
     for home in _HOMES if name in __all__ else ():
         if hasattr(module := import_module(f"cpgfind.{home}"), name):
             return getattr(module, name)

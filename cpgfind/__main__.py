@@ -1,5 +1,17 @@
-"""Lets `python -m cpgfind` stand in for the command."""
+"""Where the command starts, whether as `cpgfind` or as `python -m cpgfind`."""
 
-from cpgfind.cli.main import run
+import signal
 
-run()
+
+def run() -> None:
+    # Until our handlers are in place, Ctrl-C must end the process and not raise inside an import.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    from cpgfind.cli.main import main
+
+    main()
+
+
+if __name__ == "__main__":
+    run()

@@ -41,7 +41,7 @@ class Shell:
     def fail(self, *arguments):
         """Expect one line of error, and no file left behind. Returns the line."""
         before = set(self.folder.iterdir())
-        outcome = self.attempt(*arguments, "-o", "unwanted.svg")
+        outcome = self.attempt(*arguments, "-o", "unwanted")
         assert outcome.status == 1, outcome
         assert outcome.errors.startswith("cpgfind: error: ")
         assert outcome.errors.count("\n") == 1

@@ -1,10 +1,10 @@
-import re
 from typing import Any
 
 import click
 
 from cpgfind.cli import shared
 from cpgfind.core.options import refuse
+from cpgfind.formats.file_names import ISLAND_FORMATS
 
 
 @click.command(
@@ -20,9 +20,9 @@ from cpgfind.core.options import refuse
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["bed", "tsv", "ucsc", "gff3"]),
+    type=click.Choice(ISLAND_FORMATS),
     help="BED6, a table of statistics, UCSC's cpgIslandExt columns, or GFF3.  "
-    "[default: bed, or gff3 for an output so named]",
+    "[default: as the output is named, else bed]",
 )
 @click.option("--flanks", is_flag=True, help="Tile each sequence: island, shore, shelf, open_sea.")
 @click.option("--states", is_flag=True, help="Write the whole Viterbi path, as runs of one state.")
@@ -49,17 +49,13 @@ def decode(
     from cpgfind.cli.job import Job
 
     options = IslandOptions(method, threshold, min_length, merge)
-    ending = "".join(
-        re.findall(r"\.(gff3?|bw|bigwig|bb|bigbed)(?:\.gz)?$", common["output"].lower())
-    )
-    refuse(f"names a .{ending} file, which decode cannot write", output=ending.startswith("b"))
-    format_name = format_name or ("gff3" if ending else None)
     if flanks or states:
         refuse("must be bed with --flanks or --states", format=format_name not in (None, "bed"))
+        format_name = "bed"
     if states:
         given = {"method": method != "viterbi", "min_length": min_length, "merge": merge > 0}
         refuse("does not go with --states", flanks=flanks, **given)
-    with Job(**common) as job:
+    with Job(formats=[format_name] if format_name else ISLAND_FORMATS, **common) as job:
         model = job.load_model()
         if states:
             job.write(reports.state_path(model, job.batches(model), job.threads))
@@ -68,5 +64,5 @@ def decode(
         if flanks:
             job.write(reports.flank_tiles(caller, job.batches(model)))
         else:
-            job.write(reports.islands(caller, job.batches(model), format_name or "bed"))
+            job.write(reports.islands(caller, job.batches(model), job.format))
         job.summary = f"{caller.count:,} islands cover {caller.covered:,} bases"

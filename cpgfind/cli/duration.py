@@ -36,7 +36,7 @@ def duration(distribution: str, model: str, output: str, quiet: bool, **settings
     from cpgfind.formats.model_writer import model_text
     from cpgfind.hmm.island_lengths import derive
 
-    with Job(output, model=model, quiet=quiet) as job:
+    with Job(output, formats=["yaml"], model=model, quiet=quiet) as job:
         derived = derive(job.load_model(), distribution, **settings)
         job.write([model_text(derived).encode()])
         job.summary = f"derived {derived.size:,} states"

@@ -14,12 +14,13 @@ from typing import IO, Any
 import click
 
 from cpgfind.cli import reports
-from cpgfind.cli.messages import with_flags
+from cpgfind.cli.messages import tell, with_flags
 from cpgfind.core import intervals
 from cpgfind.core.threads import thread_count
 from cpgfind.errors import FileError, OptionError
 from cpgfind.formats.catalog import load_model, model_path
-from cpgfind.formats.output_streams import open_output
+from cpgfind.formats.file_names import FORMATS, output_format
+from cpgfind.formats.output_streams import open_output, seekable_output
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.loading import Sequences
 from cpgfind.hmm.model import Model
@@ -28,16 +29,20 @@ _PROGRESS_DELAY = 0.5
 
 
 class Job(ExitStack):
-    """Outputs opened through a job are published only if its block ends well."""
+    """Outputs opened through a job are published only if its block ends well.
+
+    `formats` are those that the output can take, the default first. Its name chooses `format`.
+    """
 
     def __init__(
         self,
         output: str,
         *,
+        formats: Sequence[str],
         fasta: Sequence[str] = (),
         model: str | None = None,
         also_read: Iterable[str | None] = (),
-        also_written: str | None = None,
+        labels_output: str | None = None,
         chrom_sizes: str | None = None,
         region: str | None = None,
         mask: bool = False,
@@ -50,13 +55,18 @@ class Job(ExitStack):
         self.threads = thread_count(threads)
         inputs = [*fasta, model and model_path(model), *also_read]
         _check_files(
-            list(filter(None, inputs)), [output, *filter(None, (also_written, chrom_sizes))]
+            list(filter(None, inputs)), [output, *filter(None, (labels_output, chrom_sizes))]
         )
+        self.format = output_format(output, formats)
+        output_format(labels_output or "", ["bed"])
+        output_format(chrom_sizes or "", ["sizes"])
+        # Entered first and so left last: no output gets its name until all are complete.
+        self._publishing = self.enter_context(ExitStack())
         self.sequences = Sequences(fasta, mask=mask, region=region, input_format=input_format)
         self.summary = ""
         self._records = self._bases = 0
         self._started = time.monotonic()
-        self._is_watched = not quiet and sys.stderr is not None and sys.stderr.isatty()
+        self._is_watched = not quiet and sys.stderr.isatty()
         self._bar: Any = None
         self._log_to_standard_error(quiet)
 
@@ -72,7 +82,7 @@ class Job(ExitStack):
         if self._is_watched and failure[0] is None:
             read = f"{self._bases:,} bases in {self._records:,} sequences" if self._records else ""
             parts = ", ".join(filter(None, (self.summary, read))) or "done"
-            print(f"cpgfind: {parts}; {time.monotonic() - self._started:.1f} s", file=sys.stderr)
+            tell(f"{parts}; {time.monotonic() - self._started:.1f} s")
 
     def _log_to_standard_error(self, quiet: bool) -> None:
         job, command = self, click.get_current_context().command
@@ -82,7 +92,7 @@ class Job(ExitStack):
                 if job._bar is not None:
                     job._bar.close()
                 kind = "warning: " if record.levelno >= logging.WARNING else ""
-                print(f"cpgfind: {kind}{with_flags(record.getMessage(), command)}", file=sys.stderr)
+                tell(kind + with_flags(record.getMessage(), command))
 
         logger = logging.getLogger("cpgfind")
         logger.handlers = [Handler()]
@@ -125,7 +135,12 @@ class Job(ExitStack):
         return self.sequences.batches(model.alphabet, self.threads, note)
 
     def open(self, path: str | None = None) -> IO[bytes]:
-        return self.enter_context(open_output(path or self.output))
+        return self.enter_context(open_output(path or self.output, self._publishing))
+
+    def scratch(self) -> Path:
+        """A real file that becomes the output, for a library that writes by name."""
+        suffix = FORMATS[self.format].suffixes[0]
+        return self._publishing.enter_context(seekable_output(self.output, suffix))
 
     def write(self, chunks: Iterable[bytes | memoryview]) -> None:
         output = self.open()

@@ -3,17 +3,16 @@
 import gc
 import os
 import signal
-import sys
-from types import FrameType
 from typing import Any, NoReturn
 
 import click
 
 from cpgfind import __version__
+from cpgfind.cli import process
 from cpgfind.cli.decode import decode
 from cpgfind.cli.duration import duration
 from cpgfind.cli.evaluate import evaluate
-from cpgfind.cli.messages import with_flags
+from cpgfind.cli.messages import tell, with_flags
 from cpgfind.cli.models import models
 from cpgfind.cli.plot import plot
 from cpgfind.cli.posterior import posterior
@@ -38,26 +37,12 @@ class _Commands(click.Group):
         except MemoryError:
             _fail(ctx, "out of memory", 1)
         except BrokenPipeError:
-            _die_of(signal.SIGPIPE)
-        except KeyboardInterrupt as interruption:
-            _die_of(interruption.args[0] if interruption.args else signal.SIGINT)
+            process.end_by(signal.SIGPIPE)
 
 
 def _fail(context: click.Context, message: str, status: int) -> NoReturn:
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
-    click.echo(f"cpgfind: error: {shown}", err=True)
+    tell(f"error: {message}")
     context.exit(status)
-
-
-def _die_of(number: int) -> NoReturn:
-    """Scratch files are gone by now. Ending by the signal tells make and the shell why."""
-    signal.signal(number, signal.SIG_DFL)
-    signal.raise_signal(number)
-    os._exit(128 + number)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
-    raise KeyboardInterrupt(number)
 
 
 @click.group(
@@ -71,21 +56,20 @@ def cpgfind() -> None:
     """Find CpG islands with hidden Markov models."""
 
 
-def run() -> NoReturn:
+def main() -> NoReturn:
+    process.handle_signals()
+    process.occupy_closed_streams()
     # The threads of numpy's linear algebra slow its import, and its sums depend on their number.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # Many buffers are large and little used.
     gc.set_threshold(100_000)  # Imports make many objects, and next to no cycles.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
     status = 0
     try:
         cpgfind(prog_name="cpgfind")
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else 1
-    # An orderly exit would wait for a thread that may be reading a stalled pipe.
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        stream.flush()
-    os._exit(status)
+    except OSError as error:  # From click, as it prints help or usage.
+        tell(f"error: {error}")
+        status = 1
+    os._exit(status)  # An orderly exit would wait for a thread that may be reading a stalled pipe.

@@ -1,6 +1,7 @@
-"""Put the library's messages into the words of the command line."""
+"""Show the library's messages, in the words of the command line."""
 
 import re
+from contextlib import suppress
 
 import click
 
@@ -16,3 +17,10 @@ def with_flags(message: str, command: click.Command) -> str:
         return " ".join(filter(None, (flag, match[2]))) if flag in flags else match[0]
 
     return _OPTION.sub(rewritten, message)
+
+
+def tell(message: str) -> None:
+    """Print one line on standard error. Failing to is no reason to give up the work."""
+    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+    with suppress(OSError):
+        click.echo(f"cpgfind: {shown}", err=True)

@@ -14,7 +14,7 @@ def models(name: str | None, output: str) -> None:
 
     shipped = shipped_models()
     require_choice("the name", name, shipped)
-    with Job(output, model=name, quiet=True) as job:
+    with Job(output, formats=["yaml" if name else "text"], model=name, quiet=True) as job:
         if name:
             job.write([shipped[name].read_bytes()])
         else:

@@ -1,10 +1,9 @@
-from pathlib import PurePath
+import io
 from typing import Any
 
 import click
 
 from cpgfind.cli import shared
-from cpgfind.core.options import require_choice
 
 
 @click.command(
@@ -50,13 +49,13 @@ def plot(
     from cpgfind.formats.interval_reader import read_labels
     from cpgfind.genome import annotations
 
-    kind = PurePath(common["output"]).suffix.lower()[1:] or "png"
-    require_choice("the extension of the picture", kind, ("png", "svg", "pdf"))
     options = IslandOptions(method, threshold, min_length, merge)
-    with Job(also_read=tracks, **common) as job:
+    with Job(formats=["png", "svg", "pdf"], also_read=tracks, **common) as job:
         model, files = job.load_model(), list(map(read_labels, tracks))
         names: list[str] = []
         (batch,) = job.batches(model, lambda batch: names.extend(batch.names))
         for file in files:
             annotations.require_shared_name(file, names)
-        draw(IslandCaller(model, options, job.threads), batch, files, job.open(), kind)
+        picture = io.BytesIO()
+        draw(IslandCaller(model, options, job.threads), batch, files, picture, job.format)
+        job.write([picture.getvalue()])

@@ -36,17 +36,17 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
     from cpgfind.formats.island_writer import TRACK_LINE
 
     options = TrackOptions(precision, bin_size)
-    with Job(**common) as job:
+    with Job(formats=["bedgraph", "bigwig"], **common) as job:
         model = job.load_model()
         engine = island_engine(model, job.threads)
-        if job.output.lower().endswith((".bw", ".bigwig")):
+        if job.format == "bigwig":
             from cpgfind.formats.bigwig_writer import write_bigwig
 
             refuse("is for bedGraph, not bigWig", track_line=track_line)
             sizes: dict[str, int] = {}
             batches = job.batches(model, lambda batch: sizes.update(batch.sizes))
             rows = track_rows(engine, batches, options)
-            write_bigwig(job.output, rows, 10**precision, sizes)
+            write_bigwig(job.output, job.scratch(), rows, 10**precision, sizes)
         else:
             text = reports.bedgraph(engine, job.batches(model), options)
             job.write(chain([TRACK_LINE] * track_line, text))

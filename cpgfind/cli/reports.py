@@ -16,7 +16,7 @@ from cpgfind.core.arrays import Integers
 from cpgfind.core.threads import ordered_map
 from cpgfind.errors import OptionError
 from cpgfind.formats.fasta_writer import NAME_PREFIX, print_fasta
-from cpgfind.formats.island_writer import ISLAND_FORMATS, header
+from cpgfind.formats.island_writer import ISLAND_WRITERS, header
 from cpgfind.formats.rows import Column, Decimal, Text, Words, print_rows, print_table
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
@@ -36,7 +36,7 @@ def _bed(
 
 
 def islands(caller: IslandCaller, batches: Iterable[Batch], format_name: str) -> Chunks:
-    style, is_dna = ISLAND_FORMATS[format_name], dna.is_dna(caller.model.alphabet)
+    style, is_dna = ISLAND_WRITERS[format_name], dna.is_dna(caller.model.alphabet)
     if format_name == "ucsc" and not is_dna:
         raise OptionError("--format ucsc needs a DNA model")
     for number, (batch, found) in enumerate(caller.call_each(batches)):
@@ -98,8 +98,9 @@ def accuracies(names: Sequence[str], results: Sequence[Accuracy]) -> Chunks:
     yield header(["calls", "count", *(f"{k}_{m}" for k in kinds for m in measures), "mean_f1"])
     for name, result in zip(names, results, strict=True):
         figures = [getattr(getattr(result, k), m) for k in kinds for m in measures]
+        cells = ["NA" if np.isnan(f) else f"{f:.4f}" for f in [*figures, result.mean_f1]]
         shown = " ".join(name.split())  # A tab in a file's name would shift the columns.
-        yield header([shown, str(result.calls), *(f"{f:.4f}" for f in [*figures, result.mean_f1])])
+        yield header([shown, str(result.calls), *cells])
 
 
 def simulated(

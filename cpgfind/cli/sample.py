@@ -24,7 +24,7 @@ def sample(count: int, seed: int, states: bool, **common: Any) -> None:
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
 
-    with Job(**common) as job:
+    with Job(formats=["bed"], **common) as job:
         model = job.load_model()
         sampler = Sampler(model, count, seed, states, job.threads)
         job.write(reports.samples(sampler, job.batches(model)))

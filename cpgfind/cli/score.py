@@ -22,6 +22,6 @@ def score(**common: Any) -> None:
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
 
-    with Job(**common) as job:
+    with Job(formats=["tsv"], **common) as job:
         model = job.load_model()
         job.write(reports.scores(Scorer(model, job.threads), job.batches(model)))

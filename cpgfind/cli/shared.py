@@ -6,7 +6,13 @@ from typing import Any, TypeAlias
 import click
 from click.shell_completion import CompletionItem
 
-from cpgfind.core.options import DECODING_METHODS, DEFAULT_MODEL, INPUT_FORMATS, UNLABELLED_POLICIES
+from cpgfind.core.options import (
+    DECODING_METHODS,
+    DEFAULT_MODEL,
+    MOST_DEFAULT_THREADS,
+    UNLABELLED_POLICIES,
+)
+from cpgfind.formats.file_names import SEQUENCE_FORMATS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -63,7 +69,7 @@ output = click.option(
     type=FILE,
     default="-",
     metavar="FILE",
-    help="Write here, whole or not at all.",
+    help="Write here, whole or not at all, in the format and compression that the name says.",
 )
 region = click.option(
     "--region",
@@ -83,14 +89,17 @@ unlabelled = click.option(
 )
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 reading = together(
-    click.option("--mask", is_flag=True, help="Treat lower-case bases as unknown."),
+    click.option("--mask", is_flag=True, help="Treat long stretches of lower case as gaps."),
     click.option(
         "--input-format",
-        type=click.Choice(INPUT_FORMATS),
-        help="Format of the sequences.  [default: by extension, else fasta]",
+        type=click.Choice(SEQUENCE_FORMATS),
+        help="Format of the sequences.  [default: by extension, else by content]",
     ),
     click.option(
-        "-t", "--threads", type=int, help="Never changes a result.  [default: the cores available]"
+        "-t",
+        "--threads",
+        type=int,
+        help=f"Never changes a result.  [default: the job's CPUs, up to {MOST_DEFAULT_THREADS}]",
     ),
     quiet,
 )

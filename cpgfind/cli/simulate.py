@@ -34,7 +34,7 @@ def simulate(
 
     if labels is None:
         refuse("needs --labels", states=states)
-    with Job(also_written=labels, **common) as job:
+    with Job(formats=["fasta"], labels_output=labels, **common) as job:
         model = job.load_model()
         options = SimulationOptions(length, count, seed, states)
         bed_file, fasta_file = job.open(labels) if labels else None, job.open()

@@ -1,8 +1,6 @@
 """Write a track as bigWig."""
 
 import os
-import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,12 +11,12 @@ from typing import IO
 import numpy as np
 
 from cpgfind.core.arrays import Integers
-from cpgfind.errors import CpgfindError, FileError, MissingExtraError
-from cpgfind.formats.output_streams import is_stream, open_output, replacing
+from cpgfind.errors import FileError, MissingExtraError
+from cpgfind.formats.name_index import mend_name_index
 
-_SUFFIX = ".bw"
 _LONGEST_SEQUENCE = 2**32 - 1
-_ROWS_AT_ONCE = 1 << 16
+# Signals are handled only between one portion and the next.
+_ROWS_AT_ONCE = 1 << 12
 
 try:
     import pybigtools
@@ -26,15 +24,19 @@ except ImportError:
     raise MissingExtraError("bigWig output", "bigwig") from None
 
 
-def write_bigwig(path: str, rows: Iterable[Integers], scale: int, sizes: Mapping[str, int]) -> None:
-    """Write rows of (index into sizes, start, end, value times scale).
+def write_bigwig(
+    path: str, scratch: Path, rows: Iterable[Integers], scale: int, sizes: Mapping[str, int]
+) -> None:
+    """Fill the scratch file of `path` from rows of (index into sizes, start, end, value x scale).
 
-    `sizes` need be complete only once the rows are, so the rows wait in a scratch file.
+    `sizes` need be complete only once the rows are, so the rows wait in a temporary file.
     """
-    with _destination(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as spool:
+    with tempfile.TemporaryFile(dir=scratch.parent) as spool:
+        used: set[int] = set()
         bases = 0
         for part in rows:
             spool.write(np.ascontiguousarray(part).data)
+            used.update(np.unique(part[:, 0]).tolist())
             bases += int((part[:, 2] - part[:, 1]).sum())
         if not bases:
             raise FileError(path, "there is no known base, and a bigWig file cannot be empty")
@@ -43,12 +45,15 @@ def write_bigwig(path: str, rows: Iterable[Integers], scale: int, sizes: Mapping
         if not all(name.isprintable() for name in sizes):
             raise FileError(path, "bigWig needs sequence names that are printable UTF-8")
         spool.seek(0)
-        entries = chain.from_iterable(_entries(spool, np.array(list(sizes), object), scale))
-        with _library_messages(path):
-            pybigtools.open(str(scratch), "w").write(dict(sizes), entries)
+        names = np.array(list(sizes), object)
+        listed = {name: sizes[name] for name in names[sorted(used)]}
+        entries = chain.from_iterable(_entries(spool, names, scale))
+        with _library_messages(path, scratch.parent):
+            pybigtools.open(str(scratch), "w").write(listed, entries)
+            mend_name_index(scratch)
             # The library reports a failure to write by printing it, so look at what it wrote.
             with pybigtools.open(str(scratch)) as written:
-                if written.info()["summary"]["basesCovered"] != bases:
+                if written.info()["summary"]["basesCovered"] != bases or written.chroms() != listed:
                     raise ValueError("some of the track is missing")
 
 
@@ -62,30 +67,15 @@ def _entries(
 
 
 @contextmanager
-def _destination(path: str) -> Iterator[Path]:
-    """The library needs a real file with the right suffix, even if `path` is a pipe."""
-    if not is_stream(path):
-        with replacing(path, _SUFFIX) as scratch:
-            yield scratch
-        return
-    with open_output(path) as output, tempfile.NamedTemporaryFile(suffix=_SUFFIX) as file:
-        yield Path(file.name)
-        shutil.copyfileobj(file, output)
-
-
-@contextmanager
-def _library_messages(path: str) -> Iterator[None]:
+def _library_messages(path: str, folder: Path) -> Iterator[None]:
     """Keep what the library prints off standard output, and make an error of any failure."""
-    sys.stdout.flush()
-    with tempfile.TemporaryFile() as printed:
+    with tempfile.TemporaryFile(dir=folder) as printed:
         saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
         failure = ""
         try:
             for descriptor in saved:
                 os.dup2(printed.fileno(), descriptor)
             yield
-        except (CpgfindError, KeyboardInterrupt):
-            raise
         except BaseException as error:  # A panic in Rust is no Exception.
             failure = str(error) or type(error).__name__
         finally:

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from cpgfind.errors import FileError
+from cpgfind.formats.file_names import output_format
 from cpgfind.formats.model_reader import read_model
 from cpgfind.formats.model_writer import model_text
 from cpgfind.formats.output_streams import open_output
@@ -36,5 +37,6 @@ def load_model(model: Model | str | os.PathLike[str]) -> Model:
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model as YAML. The file is replaced only once the new one is complete."""
+    output_format(os.fspath(path), ["yaml"])
     with open_output(os.fspath(path)) as output:
         output.write(model_text(model).encode())

@@ -1,24 +1,14 @@
 """Open an input once and read it from start to end, whatever its compression."""
 
 import io
-import lzma
-import sys
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any, BinaryIO, NamedTuple, cast
-
-from xopen import xopen
+from typing import IO, Any, NamedTuple
 
 from cpgfind.errors import FileError
+from cpgfind.formats.compression import DAMAGE_ERRORS, decompressed
 
 STANDARD_INPUT = "-"
-# From the SAM specification, section 4.1: a BGZF file's header, and the block that ends it.
-_GZIP_MAGIC = b"\x1f\x8b"
-_BGZF_MAGIC, _BGZF_FIELD = _GZIP_MAGIC + b"\x08\x04", b"BC\x02\x00"
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-_DECOMPRESSORS = {"isal", "igzip_lib", "isal_zlib", "zlib_ng", "backports", "compression", "_zstd"}
 
 
 class Reading(NamedTuple):
@@ -36,11 +26,10 @@ def display_name(path: str) -> str:
 
 
 class _Watched(io.RawIOBase):
-    """Passes bytes through, counting them and noticing a bgzip file that stops short."""
+    """Passes bytes through, and counts them."""
 
     def __init__(self, file: io.BufferedReader, on_read: Callable[[int], object] | None) -> None:
-        self._file, self._on_read = file, on_read
-        self._head = self._tail = b""
+        self._file, self._on_read, self._has_begun = file, on_read, False
 
     def readable(self) -> bool:
         return True
@@ -48,49 +37,38 @@ class _Watched(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         # One system call at a time, or a signal between two would wait on a stalled pipe. Only the
         # first read must be full, for the sake of the magic numbers.
-        size = (self._file.readinto1 if self._head else self._file.readinto)(buffer)
-        self._head = self._head or bytes(buffer[: min(size, 16)])
-        self._tail = (self._tail + bytes(buffer[max(0, size - 28) : size]))[-28:]
-        is_bgzf = self._head.startswith(_BGZF_MAGIC) and self._head.endswith(_BGZF_FIELD)
-        if not size and is_bgzf and self._tail != _BGZF_END:
-            raise EOFError("the bgzip end marker is missing")
+        size = (self._file.readinto1 if self._has_begun else self._file.readinto)(buffer)
+        self._has_begun = True
         if self._on_read:
             self._on_read(size)
         return size
 
 
 @contextmanager
-def open_bytes(path: str, reading: Reading = _PLAINLY) -> Iterator[BinaryIO]:
+def open_bytes(path: str, reading: Reading = _PLAINLY) -> Iterator[io.BufferedReader]:
     """Open a file or `-`. A failure to read it becomes a FileError that names it."""
-    name = display_name(path)
+    name, is_named = display_name(path), path != STANDARD_INPUT
     try:
-        with (
-            open(sys.stdin.fileno(), "rb", closefd=False)
-            if path == STANDARD_INPUT
-            else Path(path).open("rb")
-        ) as file:
+        with open(path if is_named else 0, "rb", closefd=is_named) as file:
             watched = io.BufferedReader(_Watched(file, reading.on_read))
-            # Given a thread for any other format, xopen would start a program instead.
-            threads = int(reading.threaded and watched.peek().startswith(_GZIP_MAGIC))
-            with xopen(watched, "rb", threads=threads) as stream:
+            with decompressed(watched, reading.threaded) as stream:
                 yield stream
     except EOFError as error:
         raise FileError(name, f"the file is truncated ({error})") from None
-    except OSError as error:
-        raise FileError(name, error.strerror or f"the file is damaged ({error})") from None
-    except Exception as error:
-        # The decompressors share no base class.
-        library = type(error).__module__.partition(".")[0]
-        if isinstance(error, zlib.error | lzma.LZMAError) or library in _DECOMPRESSORS:
-            raise FileError(name, f"the file is damaged ({error})") from None
-        raise
+    except DAMAGE_ERRORS as error:
+        reason = getattr(error, "strerror", None) or f"the file is damaged ({error})"
+        raise FileError(name, reason) from None
+
+
+def as_text(stream: io.BufferedReader) -> IO[str]:
+    """Without a byte order mark, and with any line ending read as a newline."""
+    return io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape")
 
 
 @contextmanager
-def open_text(path: str, reading: Reading = _PLAINLY) -> Iterator[IO[str]]:
-    """The same as text, without a byte order mark and with any line ending read as a newline."""
-    with open_bytes(path, reading) as stream:
-        yield io.TextIOWrapper(cast(Any, stream), "utf-8-sig", "surrogateescape")
+def open_text(path: str) -> Iterator[IO[str]]:
+    with open_bytes(path) as stream, as_text(stream) as text:
+        yield text
 
 
 def require_text(name: str, text: str, line: int | None = None) -> None:

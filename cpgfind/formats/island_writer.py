@@ -68,7 +68,7 @@ def _gff3(table: IslandTable) -> memoryview:
     )
 
 
-class IslandFormat(NamedTuple):
+class IslandWriter(NamedTuple):
     """`statistics` names methods of analysis/statistics.py."""
 
     statistics: tuple[str, ...]
@@ -81,9 +81,9 @@ _UCSC = (
     *("length", "cpg_count", "gc_count"),
     *("ucsc_cpg_percent", "ucsc_gc_percent", "ucsc_observed_expected"),
 )
-ISLAND_FORMATS = {
-    "bed": IslandFormat(("score",), _bed),
-    "tsv": IslandFormat((*_DESCRIPTIVE, "mean_posterior"), _tsv, _tsv_header),
-    "ucsc": IslandFormat(_UCSC, _ucsc),
-    "gff3": IslandFormat(("score", *_DESCRIPTIVE), _gff3, lambda table: b"##gff-version 3\n"),
+ISLAND_WRITERS = {
+    "bed": IslandWriter(("score",), _bed),
+    "tsv": IslandWriter((*_DESCRIPTIVE, "mean_posterior"), _tsv, _tsv_header),
+    "ucsc": IslandWriter(_UCSC, _ucsc),
+    "gff3": IslandWriter(("score", *_DESCRIPTIVE), _gff3, lambda table: b"##gff-version 3\n"),
 }

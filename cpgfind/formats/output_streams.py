@@ -1,24 +1,23 @@
 """Write output so that a file is either whole or as it was."""
 
 import errno
-import io
 import os
 import shutil
-import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from xopen import xopen
-
 from cpgfind.errors import FileError
+from cpgfind.formats.compression import compressing
+from cpgfind.formats.file_names import ending_of
+from cpgfind.formats.scratch import scratch_file
 
 STANDARD_OUTPUT = "-"
-_COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 
 
-def is_stream(path: str) -> bool:
+def _is_stream(path: str) -> bool:
     """Whether a path is a pipe, a device or an open descriptor, to write through as it is."""
     place = Path(path)
     return (
@@ -40,7 +39,7 @@ def _blaming(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: str, suffix: str = "") -> Iterator[Path]:
+def _replacing(path: str, suffix: str = "") -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` if the block ends well."""
     with _blaming(path):
         target = Path(os.path.realpath(path))  # A symbolic link stays one.
@@ -48,33 +47,50 @@ def replacing(path: str, suffix: str = "") -> Iterator[Path]:
             raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
         if target.exists() and not os.access(target, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        scratch = target.with_name(f".cpgfind-{os.urandom(6).hex()}.partial{suffix}")
-        try:
-            scratch.touch(exist_ok=False)
+        with scratch_file(target.parent, suffix) as scratch:
             if target.exists():
                 shutil.copymode(target, scratch)
             yield scratch
             scratch.replace(target)
-        finally:
-            with suppress(OSError):
-                scratch.unlink()
 
 
 @contextmanager
-def open_output(path: str) -> Iterator[IO[bytes]]:
-    """Open a file or `-` for writing, compressed if its name says so."""
+def open_output(path: str, publishing: ExitStack | None = None) -> Iterator[IO[bytes]]:
+    """Open a file or `-` for writing, compressed if its name says so.
+
+    The file gets its name when the block ends or, if that is given, when `publishing` does.
+    """
     with _blaming(path), ExitStack() as stack:
-        file: io.BufferedWriter
         if path == STANDARD_OUTPUT:
-            file = stack.enter_context(open(sys.stdout.fileno(), "wb", closefd=False))
+            file = stack.enter_context(open(1, "wb", closefd=False))
+        elif _is_stream(path):
+            file = stack.enter_context(Path(path).open("ab"))
         else:
-            place = Path(path) if is_stream(path) else stack.enter_context(replacing(path))
-            file = stack.enter_context(place.open("ab"))
+            scratch = (publishing or stack).enter_context(_replacing(path))
+            file = stack.enter_context(scratch.open("wb"))
+        compression = ending_of(path).compression
+        output = compressing(file, compression) if compression else file
         try:
-            if compression := _COMPRESSIONS.get(Path(path).suffix):
-                yield stack.enter_context(xopen(file, "wb", threads=0, format=compression))
-            else:
-                yield file
-        except KeyboardInterrupt:
-            file.raw.close()  # Flushing into a stalled pipe would never return.
+            yield output
+        except BaseException:
+            # Write nothing more: a proper ending would tell a pipe's reader that all went well.
+            file.raw.close()
+            with suppress(OSError, ValueError):
+                output.close()
             raise
+        output.close()
+
+
+@contextmanager
+def seekable_output(path: str, suffix: str) -> Iterator[Path]:
+    """For a library that must have a real file with this suffix, even if `path` is a pipe."""
+    with _blaming(path):
+        if not _is_stream(path):
+            with _replacing(path, suffix) as scratch:
+                yield scratch
+            return
+        folder = Path(tempfile.gettempdir())
+        with open_output(path) as output, scratch_file(folder, suffix) as scratch:
+            yield scratch
+            with scratch.open("rb") as file:
+                shutil.copyfileobj(file, output)

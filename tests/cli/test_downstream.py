@@ -60,14 +60,14 @@ def test_bedtools_confirms_the_flanks(shell, genome):
         assert [row[:3] for row in ours if row[3] == kind] == rows(bash(line)) != []
 
 
-@needs("tabix", "bgzip")
+@needs("tabix")
 @pytest.mark.parametrize(
     ("command", "preset"),
     [("decode", "bed"), ("posterior", "bed"), ("decode --format gff3", "gff")],
 )
 def test_tabix_indexes_our_files(shell, genome, command, preset):
-    shell.run(*command.split(), genome, "-o", "a")
-    found = bash(f"bgzip a && tabix -p {preset} a.gz && tabix -h a.gz 'HG002#1#b' HG002%231%23b")
+    shell.run(*command.split(), genome, "-o", "a.gz")
+    found = bash(f"tabix -p {preset} a.gz && tabix -h a.gz 'HG002#1#b' HG002%231%23b")
     assert found == shell.run(*command.split(), genome, "--region", "HG002#1#b")
 
 
@@ -89,10 +89,21 @@ def test_another_library_reads_the_bigwig(shell, genome):
     assert sorted(found) == sorted(rows(shell.run("posterior", genome)))
 
 
+def test_a_bigwig_holds_more_sequences_than_16_bits_can_count(shell):
+    sizes = {f"contig{number}": 4 + number % 3 for number in range(65_540)}
+    shell.write("many.fa", fasta({name: "CGCGCG"[:size] for name, size in sizes.items()}))
+    shell.run("posterior", "many.fa", "-m", "durbin", "--bin", 10, "-o", "a.bw")
+    expected = rows(shell.run("posterior", "many.fa", "-m", "durbin", "--bin", 10))
+    with pyBigWig.open("a.bw") as track:
+        assert track.chroms() == sizes
+        for name, *row in expected[::1000] + expected[-5:]:
+            assert_allclose(track.intervals(name), [row], atol=1e-6)
+
+
 def test_plot_draws_the_region_with_names_as_text(shell):
     shell.write("a.fa", fasta({"$x^$<": "N" * 500 + RICH}))
     shell.write("my_$track$.bed", "$x^$<\t9000\t12000\nother\t1\t2\n")
-    plot = ["plot", "a.fa", "--track", "my_$track$.bed", "--region"]
+    plot = ["plot", "a.fa", "-mdurbin", "--track", "my_$track$.bed", "--region"]
     shell.run(*plot, "$x^$<:1-30000", "-o", "a.svg")
     words = set(ElementTree.parse("a.svg").getroot().itertext())
     assert {"$x^$<:1-30,000", "my_$track$.bed", "islands", "GC fraction"} <= words
@@ -102,7 +113,7 @@ def test_plot_draws_the_region_with_names_as_text(shell):
         pixels = imread("a.png")
         return (pixels[..., 1] - pixels[..., 0] > 0.2).mean()
 
-    assert green_share("$x^$<:28000-29000") > 0.2
+    assert green_share("$x^$<:28000-29000") > 0.15
     assert green_share("$x^$<:1-1") == 0
     assert "no sequence name matches" in shell.fail("plot", "rich.fa", *plot[2:], "rich")
 

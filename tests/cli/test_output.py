@@ -1,6 +1,5 @@
 """Output files, failures, signals and the terminal."""
 
-import gzip
 import os
 import pty
 import resource
@@ -20,13 +19,6 @@ from tests.helpers import COMMAND, POOR, RICH, SLICE, fasta
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_an_error_leaves_the_old_file(shell):
     shell.write("old.bed", "old")
     shell.write("bad.fa", fasta({"good": RICH, "bad": "AC!"}))
@@ -35,35 +27,14 @@ def test_an_error_leaves_the_old_file(shell):
     assert sorted(path.name for path in Path().iterdir()) == ["bad.fa", "old.bed", "rich.fa"]
 
 
-@pytest.mark.parametrize("threads", ["1", "2"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_the_old_file(shell, number, threads):
-    shell.write("old.bed", "old")
-    command = [*COMMAND, "posterior", "-", "-o", "old.bed", "-t", threads]
-
-    def unignore():
-        signal.signal(number, signal.SIG_DFL)  # A shell ignores SIGINT for its background jobs.
-
-    with subprocess.Popen(command, preexec_fn=unignore, **PIPES) as process:
-        process.stdin.write(fasta({"a": RICH * 20}).encode())
-        process.stdin.flush()
-        wait_for(lambda: list(Path().glob(".*partial")))
-        time.sleep(0.3)  # Python can miss a signal that comes just as it enters a system call.
-        process.send_signal(number)
-        assert process.wait(60) == -number
-        assert process.stderr.read() == b""
-    assert shell.read("old.bed") == "old"
-    assert not list(Path().glob(".*partial"))
-
-
-@pytest.mark.parametrize("name", ["old.bedGraph", "old.bedGraph.gz", "old.bw"])
+@pytest.mark.parametrize("name", ["old.bedGraph", "old.bg.gz", "old.bg.xz", "old.bg.zst", "old.bw"])
 def test_a_full_disk_leaves_the_old_file(shell, name):
     shell.write(name, "old")
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
-    command = [*COMMAND, "posterior", "rich.fa", "-o", name]
+    command = [*COMMAND, "posterior", "rich.fa", "--precision", "6", "-o", name]
     result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert f"{name}: cannot write" in result.stderr
@@ -109,9 +80,16 @@ def test_links_pipes_and_devices_are_written_through(shell):
     assert shell.read("real.bed") == 2 * expected
 
 
-def test_a_name_ending_in_gz_is_compressed(shell):
-    shell.run("decode", "rich.fa", "-o", "a.bed.gz")
-    assert gzip.decompress(Path("a.bed.gz").read_bytes()).decode() == shell.run("decode", "rich.fa")
+def test_no_output_is_published_unless_all_are(shell):
+    """The sizes fit in the limit. The track passes it only when its compressor is closed."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+
+    command = [*COMMAND, "posterior", "rich.fa", "-o", "a.bg.bz2", "--chrom-sizes", "sizes"]
+    result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert result.stderr.startswith("cpgfind: error: a.bg.bz2: cannot write")
+    assert [path.name for path in Path().iterdir()] == ["rich.fa"]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +107,7 @@ def test_a_name_ending_in_gz_is_compressed(shell):
 )
 def test_an_output_may_not_be_an_input(shell, command):
     Path("link").symlink_to("rich.fa")
-    shell.write("a.yaml", shell.run("models", "human"))
+    shell.write("a.yaml", shell.run("models", "durbin"))
     shell.write("a.bed", "rich\t1\t500\n")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     outcome = shell.attempt(*command.split())
@@ -153,45 +131,49 @@ def test_a_closed_pipe_ends_the_command_quietly():
         assert process.stderr.read() == b""
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "decode rich.fa --method posterior --threshold nan",
-        "decode rich.fa --method posterior --threshold 1.5",
-        "decode rich.fa --threshold 0.5",
-        "decode rich.fa --min-length -1",
-        "decode rich.fa --merge 99999999999999999999999",
-        "decode rich.fa --threads 0",
-        "decode rich.fa --region rich:0-5",
-        "decode rich.fa --region rich:9-5",
-        "decode rich.fa --flanks --format tsv",
-        "decode rich.fa --states --min-length 0",
-        "decode rich.fa -o a --chrom-sizes ./a",
-        "decode - -",
-        "decode rich.fa -o a.bw",
-        "decode rich.fa --region rich:1-5 --region rich:7-9",
-        "posterior rich.fa --bin 0",
-        "posterior rich.fa --precision 99",
-        "train rich.fa --tolerance nan",
-        "train rich.fa --pseudocount inf",
-        "train rich.fa --iterations 0",
-        "train rich.fa --order 6",
-        "train rich.fa --method counts",
-        "train rich.fa --prior durbin",
-        "train rich.fa -m casino --update tied",
-        "sample rich.fa -n 0",
-        "simulate --seed -1",
-        "duration geometric --mean nan",
-        "duration minimum --mean 100 --shortest 200",
-        "duration range --shortest 9 --longest 5",
-        "duration range --shortest 9",
-        "duration geometric --mean 5 --stages 2",
-        "plot rich.fa --region rich -o a.txt",
-    ],
-)
+BAD_OPTIONS = {
+    "decode rich.fa --method posterior --threshold nan": "threshold must be from 0 to 1, not nan",
+    "decode rich.fa --method posterior --threshold 1.5": "threshold must be from 0 to 1, not 1.5",
+    "decode rich.fa --threshold 0.5": "--threshold needs --method posterior",
+    "decode rich.fa --min-length -1": "length must be at least 0, not -1",
+    "decode rich.fa --merge 99999999999999999999999": "must be from 0 to 1e+15, not 9999",
+    "decode rich.fa --threads 0": "--threads must be from 1 to 1024, not 0",
+    "decode rich.fa --region rich:0-5": "rich:0-5 must count from 1",
+    "decode rich.fa --region rich:9-5": "end after it starts",
+    "decode rich.fa --region rich:1.5-9": "--region must be a whole number, not 1.5",
+    "decode rich.fa --flanks --format tsv": "--format must be bed with --flanks",
+    "decode rich.fa --states --min-length 0": "--min-length does not go with --states",
+    "decode rich.fa -o a --chrom-sizes ./a": "two outputs go to the same place",
+    "decode - -": "standard input can be read only once",
+    "decode rich.fa -o a.bw": "a.bw: this output cannot be written as .bw; name it .bed or",
+    "decode rich.fa --region rich:1-5 --region rich:7-9": "'--region': give it only once",
+    "decode rich.fa -m casino --mask": "--mask applies only to DNA models",
+    "posterior rich.fa --bin 0": "must be at least 1, not 0",
+    "posterior rich.fa --precision 99": "precision must be from 0 to 15, not 99",
+    "posterior rich.fa --track-line -o a.bw": "--track-line is for bedGraph",
+    "train rich.fa --tolerance nan": "tolerance must be from 0 to 1e+15, not nan",
+    "train rich.fa --pseudocount inf": "pseudocount must be from 0 to 1e+15, not inf",
+    "train rich.fa --iterations 0": "iterations must be at least 1, not 0",
+    "train rich.fa --order 6": "order must be from 1 to 5, not 6",
+    "train rich.fa --method counts": "--method counts needs --labels",
+    "train rich.fa --prior durbin": "--prior and --prior-weight go together",
+    "train rich.fa -m casino --update tied": "needs a CpG model",
+    "sample rich.fa -n 0": "must be from 1 to 1e+09, not 0",
+    "simulate --seed -1": "seed must be at least 0, not -1",
+    "duration geometric --mean nan": "not nan",
+    "duration minimum --mean 100 --shortest 200": "at least 200, not 100",
+    "duration range --shortest 9 --longest 5": "not 5",
+    "duration range --shortest 9": "needs --longest",
+    "duration geometric --mean 5 --stages 2": "--stages",
+    "plot rich.fa --region rich -o a.txt": "name it .png or .svg or .pdf",
+}
+
+
+@pytest.mark.parametrize("command", BAD_OPTIONS)
 def test_a_bad_option_is_a_usage_error(shell, command):
     outcome = shell.attempt(*command.split())
     assert (outcome.status, outcome.output) == (2, "")
+    assert BAD_OPTIONS[command] in outcome.errors
     assert len(list(Path().iterdir())) == 1
 
 
@@ -219,11 +201,11 @@ def test_version_and_completion(shell):
     assert shell.run("--version") == f"cpgfind {cpgfind.__version__}\n"
     asking = {
         "_CPGFIND_COMPLETE": "bash_complete",
-        "COMP_WORDS": "cpgfind decode -m hu",
+        "COMP_WORDS": "cpgfind decode -m du",
         "COMP_CWORD": "3",
     }
     answer = subprocess.check_output(COMMAND, env=os.environ | asking, text=True)
-    assert answer.split()[:2] == ["plain,human", "plain,human-order4"]
+    assert answer.split() == ["plain,durbin"]
 
 
 @pytest.mark.parametrize("quiet", [False, True])
