@@ -1,7 +1,7 @@
 """What the commands do, for Python programs. docs/python.md has examples."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -18,15 +18,16 @@ from cpgfind.core.options import DEFAULT_MODEL, SIMULATED_MODEL
 from cpgfind.core.threads import thread_count
 from cpgfind.formats.catalog import load_model
 from cpgfind.formats.fasta_writer import NAME_PREFIX
-from cpgfind.formats.interval_reader import LabelFile, given_labels, read_labels
+from cpgfind.formats.interval_reader import LabelFile, given_labels, is_interval, read_labels
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.genome.loading import FilePath, Sequences
+from cpgfind.genome.loading import Sequences
+from cpgfind.genome.sources import FilePath, SequenceSource
 from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
 
-Source: TypeAlias = Sequences | FilePath | Iterable[FilePath] | Mapping[str, Any]
-Intervals: TypeAlias = FilePath | Sequence[Sequence[Any]]
+Source: TypeAlias = Sequences | SequenceSource
+Intervals: TypeAlias = FilePath | Iterable[Sequence[Any]]
 ModelSource: TypeAlias = Model | FilePath
 
 
@@ -60,12 +61,19 @@ def _sequences(source: Source) -> Sequences:
     return source if isinstance(source, Sequences) else Sequences(source)
 
 
-def _intervals(source: Intervals) -> LabelFile:
-    return (
-        read_labels(os.fspath(source))
-        if isinstance(source, str | os.PathLike)
-        else given_labels(source)
-    )
+def _intervals(source: Intervals, model: Model | None) -> LabelFile:
+    """Regions of DNA are never single sites, but those of another alphabet may be."""
+    allow_sites = model is not None and not dna.is_dna(model.alphabet)
+    if isinstance(source, str | os.PathLike):
+        return read_labels(os.fspath(source), allow_sites)
+    return given_labels(source, allow_sites)
+
+
+def _sets_of_calls(calls: Any) -> list[Any]:
+    if isinstance(calls, str | os.PathLike) or not isinstance(calls, Iterable):
+        return [calls]
+    items = list(calls)
+    return [items] if not items or is_interval(items[0]) else items
 
 
 def _open(
@@ -227,10 +235,11 @@ def train(
     """Fit a model. The options, and their defaults, are those of `cpgfind train`."""
     from cpgfind.training import plan  # Only training pays for importing it.
 
+    model = None if model is None else load_model(model)
     options = plan.TrainingOptions(
-        labels=None if labels is None else _intervals(labels),
+        labels=None if labels is None else _intervals(labels, model),
         method=method,
-        model=None if model is None else load_model(model),
+        model=model,
         order=order,
         update=update,
         iterations=iterations,
@@ -246,19 +255,24 @@ def train(
 
 
 def evaluate(
-    calls: Intervals | Sequence[Intervals],
+    calls: Intervals | Iterable[Intervals],
     truth: Intervals,
     sequences: Source,
     *,
+    model: ModelSource | None = None,
     unlabelled: str = "auto",
     threads: int | None = None,
 ) -> list[Accuracy]:
-    """Compare one or several sets of calls with true regions. Each is a BED file or a list."""
-    sets: Any = calls
-    if isinstance(calls, str | os.PathLike) or not calls or isinstance(calls[0], tuple):
-        sets = [calls]
-    truth_file, *call_files = map(_intervals, (truth, *sets))
-    batch = _sequences(sequences).whole(dna.BASES, thread_count(threads))
+    """Compare one or several sets of calls with true regions. Each is a file or a list.
+
+    `model` gives the alphabet, where the sequences could be mistaken for DNA.
+    """
+    model = None if model is None else load_model(model)
+    truth_file, *call_files = (_intervals(s, model) for s in (truth, *_sets_of_calls(calls)))
+    alphabet = None
+    if model is not None:
+        alphabet = dna.BASES if dna.is_dna(model.alphabet) else model.alphabet
+    batch = _sequences(sequences).whole(alphabet, thread_count(threads))
     return list(evaluation.evaluate(batch, truth_file, call_files, unlabelled))
 
 

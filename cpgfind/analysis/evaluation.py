@@ -1,6 +1,7 @@
 """How well calls match a truth: precision, recall and F1 by base, by CpG and by region."""
 
 from collections.abc import Iterable, Iterator
+from math import isnan, nan
 from typing import NamedTuple
 
 from cpgfind.core import intervals
@@ -29,6 +30,8 @@ class Agreement(NamedTuple):
 
 
 class Accuracy(NamedTuple):
+    """The figures of `cpg` are NaN if the sequence is not DNA."""
+
     calls: int
     base: Agreement
     cpg: Agreement
@@ -36,24 +39,29 @@ class Accuracy(NamedTuple):
 
     @property
     def mean_f1(self) -> float:
-        return (self.base.f1 + self.cpg.f1 + self.region.f1) / 3
+        scores = [f1 for f1 in (self.base.f1, self.cpg.f1, self.region.f1) if not isnan(f1)]
+        return sum(scores) / len(scores)
 
 
 class Truth:
-    """True intervals on DNA, in any order, ready to be compared with many sets of calls."""
+    """True intervals, in any order, ready to be compared with many sets of calls."""
 
-    def __init__(self, symbols: Symbols, regions: Integers) -> None:
+    def __init__(self, symbols: Symbols, regions: Integers, is_dna: bool = True) -> None:
+        self._is_dna = is_dna
         self._symbols, self._regions, self._covered = symbols, regions, intervals.union(regions)
         self._totals = self._bases_and_cpgs(self._covered)
 
     def _bases_and_cpgs(self, stretches: Integers) -> tuple[int, int]:
+        bases = int(intervals.lengths(stretches).sum())
+        if not self._is_dna:
+            return bases, 0
         # A CpG stands at its C, so its G may be the base after the stretch. The spacer after a
         # record reads as A, which ends no CpG.
         reaching = intervals.between(
             stretches[:, 0], (stretches[:, 1] + 1).clip(0, self._symbols.length)
         )
         cpgs = dna.count_cpgs(self._symbols, dna.BASES, reaching)
-        return int(intervals.lengths(stretches).sum()), int(cpgs.sum())
+        return bases, int(cpgs.sum())
 
     def accuracy(self, calls: Integers) -> Accuracy:
         covered = intervals.union(calls)
@@ -61,9 +69,8 @@ class Truth:
         base, cpg = map(Agreement.of, shared, self._bases_and_cpgs(covered), shared, self._totals)
         right = int(intervals.overlaps(calls, self._covered).sum())
         found = int(intervals.overlaps(self._regions, covered).sum())
-        return Accuracy(
-            len(calls), base, cpg, Agreement.of(right, len(calls), found, len(self._regions))
-        )
+        region = Agreement.of(right, len(calls), found, len(self._regions))
+        return Accuracy(len(calls), base, cpg if self._is_dna else Agreement(nan, nan), region)
 
 
 def evaluate(
@@ -71,8 +78,10 @@ def evaluate(
 ) -> Iterator[Accuracy]:
     """The accuracy of each file of calls, with the counts of all sequences pooled."""
     placed = annotations.place(truth_file, batch)
+    annotations.require_one_kind(placed, batch)
     records = annotations.records_covered(placed, batch, unlabelled, _TOLERATED_MISSING_LABELS)
-    truth = Truth(batch.symbols, placed.rows)
+    truth = Truth(batch.symbols, placed.rows, dna.is_dna(batch.alphabet))
     for file in call_files:
-        calls = annotations.place(file, batch, allow_empty=True).rows
-        yield truth.accuracy(calls[intervals.overlaps(calls, batch.records[records])])
+        calls = annotations.place(file, batch, allow_empty=True)
+        annotations.require_one_kind(calls, batch)
+        yield truth.accuracy(calls.rows[intervals.overlaps(calls.rows, batch.records[records])])

@@ -66,7 +66,7 @@ class IslandStatistics:
     def observed_expected(self) -> Column | None:
         return Decimal.rounded(self.composition.observed_expected, 4) if self.composition else None
 
-    # UCSC's table has its own definitions and rounding.
+    # UCSC's table has its own rounding, and takes every figure over the whole length.
 
     def ucsc_cpg_percent(self) -> Column:
         assert self.composition
@@ -78,4 +78,4 @@ class IslandStatistics:
 
     def ucsc_observed_expected(self) -> Column:
         assert self.composition
-        return Decimal.rounded(self.composition.observed_expected, 2)
+        return Decimal.rounded(self.composition._replace(known=self.length()).observed_expected, 2)

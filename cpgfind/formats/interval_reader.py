@@ -1,22 +1,37 @@
-"""Read intervals from BED files and from UCSC's cpgIslandExt table."""
+"""Read labels, calls, truths and tracks: BED and tables like it, GFF3, or rows in memory."""
 
-import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
-from typing import IO, Any, NamedTuple
+from itertools import chain, islice, pairwise
+from numbers import Real
+from reprlib import repr as abbreviated
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError
-from cpgfind.formats.input_streams import display_name, open_text, require_text
+from cpgfind.formats.input_streams import display_name, open_text
+from cpgfind.formats.interval_columns import (
+    GFF,
+    MAX_POSITION,
+    Columns,
+    find_columns,
+    is_header,
+    position,
+)
+from cpgfind.formats.table_rows import Row, table_rows
 
-MAX_LINE_LENGTH = 1 << 20
-MAX_POSITION = 10**15
-# What R and pandas make of a whole number: 1e+05, 100000.0. A spreadsheet's 1.23E+08 has lost
-# digits, and 1.000 may mean a thousand, so neither is read.
-_EXACT = re.compile(r"[0-9]{1,15}(\.0|(\.[0-9]+)?e\+[0-9]{1,2})|[0-9]{1,3}(,[0-9]{3})+")
+# A table is judged by this many rows, so that a huge one of the wrong kind is refused at once.
+_ROWS_JUDGED = 1000
+# A site is a C, a CpG or a CHG. Fewer rows than this could be short regions.
+_WIDEST_SITE, _FEWEST_SITES = 3, 3
+_PER_SITE = (
+    "this is a per-site file, of single bases or CpGs, but regions are needed; for methylation "
+    "levels, make them with `cpgfind unmethylated FILE --fasta FASTA`"
+)
+# The Sequence Ontology's name and number.
+_ISLAND_TYPES = ("CpG_island", "SO:0000307")
 
 
 class LabelFile(NamedTuple):
@@ -29,88 +44,126 @@ class LabelFile(NamedTuple):
     lines: list[int]
 
 
-def given_labels(rows: Iterable[Sequence[Any]]) -> LabelFile:
-    """Intervals in memory: each is a sequence name, a start, an end and perhaps a name."""
-    source, rows = "the intervals", [row for row in rows if row[1] != row[2]]
-    for row in rows:
-        if not 0 <= row[1] < row[2] < MAX_POSITION:
-            raise FileError(source, f"{row[1]}-{row[2]} is not an interval")
-    positions = np.array([row[1:3] for row in rows], np.int64).reshape(-1, 2)
-    names = [str(row[3]) if len(row) > 3 else "" for row in rows]
-    return LabelFile(source, [row[0] for row in rows], positions, names, [*range(1, len(rows) + 1)])
+class _Interval(NamedTuple):
+    sequence: str
+    start: int
+    end: int
+    name: str
+    line: int
 
 
-def read_labels(path: str) -> LabelFile:
+def read_labels(path: str, allow_sites: bool = True) -> LabelFile:
+    """Without `allow_sites`, a file of single sites is an error: none of them is an island."""
     source = display_name(path)
-    sequences, positions, names, lines = [], [], [], []
     with open_text(path) as stream:
-        for count, (line, fields) in enumerate(_rows(source, stream)):
-            if count == 0 and all(field[:1].isalpha() for field in fields[1:3]):
-                _check_header(source, line, fields)
-                continue
-            if _has_bin(fields):
-                del fields[0]
-            if len(fields) < 3:
-                raise FileError(source, "expected a sequence name, a start and an end", line)
-            start, end = _position(source, line, fields[1]), _position(source, line, fields[2])
-            if start > end:
-                raise FileError(source, f"the start, {start}, is after the end, {end}", line)
-            if start < end:
-                sequences.append(fields[0])
-                positions.append((start, end))
-                names.append(fields[3] if len(fields) > 3 else "")
-                lines.append(line)
-    return LabelFile(source, sequences, np.array(positions, np.int64).reshape(-1, 2), names, lines)
+        header, head, rest = _opening(table_rows(source, stream))
+        if not head:
+            return _collected(source, [], allow_sites)
+        if _lists_cytosines(head[0]):
+            raise FileError(source, _PER_SITE)
+        columns = find_columns(source, header, head)
+        found = (_interval(source, row, columns) for row in chain(head, rest))
+        return _collected(
+            source, _features(source, found) if columns is GFF else found, allow_sites
+        )
 
 
-def _rows(source: str, stream: IO[str]) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1):
-        require_text(source, line, number)
-        if len(line) == MAX_LINE_LENGTH:
-            raise FileError(
-                source, f"the line is longer than {MAX_LINE_LENGTH:,} characters", number
-            )
-        fields = _fields(line.lstrip("\ufeff").strip())
-        if not any(fields) or fields[0].startswith("#"):
-            continue
-        is_setting = fields[0] in ("track", "browser") and not "".join(fields[1:2]).isdigit()
-        if not is_setting:
-            yield number, fields
+def given_labels(rows: Iterable[Sequence[Any]], allow_sites: bool = True) -> LabelFile:
+    """Intervals in memory: each is a sequence name, a start, an end and perhaps a name."""
+    source, found = "the intervals", []
+    for number, row in enumerate(rows if isinstance(rows, Iterable) else [rows], 1):
+        if not is_interval(row):
+            raise FileError(source, f"expected (sequence, start, end), not {abbreviated(row)}")
+        sequence, start, end, name, *_ = *row, ""
+        if not 0 <= start <= end < MAX_POSITION or start % 1 or end % 1:
+            raise FileError(source, f"{start}-{end} is not an interval")
+        found.append(_Interval(str(sequence), int(start), int(end), str(name), number))
+    return _collected(source, found, allow_sites)
 
 
-def _fields(line: str) -> list[str]:
-    words = line.split()
-    if ("\t" not in line and not "".join(words[1:2])[:1].isdigit()) or len(words) < 3:
-        for delimiter in ",;":
-            if words and line.count(delimiter) >= 2 and delimiter in words[0]:
-                line = line[: csv.field_size_limit()]
-                return [field.strip() for field in next(csv.reader([line], delimiter=delimiter))]
-    # Only tabs can set off a name that has a space in it.
-    tabbed = line.split("\t")
-    if len(tabbed) > 3 and [field.strip() for field in tabbed[:3]] == words[:3]:
-        words = tabbed
-    return [word.strip().strip('"') for word in words]
-
-
-def _check_header(source: str, line: int, fields: list[str]) -> None:
-    """Columns are read by place, so a header that puts them elsewhere must not pass."""
-    titles = [field.lower() for field in fields if field.lower() != "bin"]
-    starts = [place for place, title in enumerate(titles) if title in ("start", "chromstart")]
-    if starts and starts[0] != 1:
-        raise FileError(source, "the columns must begin with sequence name, start and end", line)
-
-
-def _has_bin(fields: list[str]) -> bool:
-    """Whether UCSC's `bin` column leads. A sequence name can be a number too."""
-    if len(fields) < 4 or not (fields[0].isdigit() and (fields[2] + fields[3]).isdigit()):
+def is_interval(row: object) -> bool:
+    """Whether something in memory has the form of one interval."""
+    if not isinstance(row, Sequence | np.ndarray) or len(row) < 3:
         return False
-    return fields[1][:1].isalpha() or "".join(fields[4:5]).startswith("CpG:")
+    return isinstance(row[1], Real) and isinstance(row[2], Real)
 
 
-def _position(source: str, line: int, text: str) -> int:
-    plain = text.isascii() and text.isdigit() and len(text) < 20
-    if plain or _EXACT.fullmatch(text):
-        value = int(text) if plain else Decimal(text.replace(",", ""))
-        if value < MAX_POSITION and value % 1 == 0:
-            return int(value)
-    raise FileError(source, f"expected a position, a whole number from 0, not {text[:40]!r}", line)
+def _opening(rows: Iterator[Row]) -> tuple[Row | None, list[Row], Iterator[Row]]:
+    """The header or else the last comment, the first rows below it, and the others."""
+    comment, head = None, []
+    for row in rows:
+        if not row.is_comment:
+            head.append(row)
+            break
+        comment = row
+    rest = (row for row in rows if not row.is_comment)
+    head += islice(rest, _ROWS_JUDGED)
+    if head and is_header(head[0], has_rows_below=len(head) > 1):
+        return head[0], head[1:], rest
+    return comment, head, rest
+
+
+def _lists_cytosines(row: Row) -> bool:
+    """Whether the row has one position, and a strand in place of an end."""
+    first, second, third, *_ = *row.fields, "", ""
+    is_report = second.isdigit() and third in ("+", "-")  # Bismark's CpG report, or dnmtools.
+    is_methyl_kit = first == f"{second}.{third}"
+    return is_report or is_methyl_kit
+
+
+def _interval(source: str, row: Row, columns: Columns) -> _Interval:
+    fields = row.fields
+    if len(fields) < columns.start + 2:
+        raise FileError(source, "expected a sequence name, a start and an end", row.line)
+
+    def number(text: str, least: int) -> int:
+        value = position(text)
+        if value is None or value < least:
+            message = f"expected a position, a whole number from {least}, not {text[:40]!r}"
+            raise FileError(source, message, row.line)
+        return value
+
+    start, end = number(fields[columns.start], columns.origin), number(fields[columns.start + 1], 0)
+    if start > end:
+        raise FileError(source, f"the start, {start}, is after the end, {end}", row.line)
+    name = fields[columns.name] if columns.name and columns.name < len(fields) else ""
+    return _Interval(fields[columns.sequence], start - columns.origin, end, name, row.line)
+
+
+def _features(source: str, found: Iterable[_Interval]) -> list[_Interval]:
+    """The islands of a GFF3 file, or else all its features if they are of one type."""
+    features = list(found)
+    islands = [feature for feature in features if feature.name in _ISLAND_TYPES]
+    types = list(dict.fromkeys(feature.name for feature in features))
+    if not islands and len(types) > 1:
+        shown = ", ".join(types[:3])
+        raise FileError(source, f"the features are of several types, such as {shown}; keep one")
+    return [
+        feature._replace(sequence=unquote(feature.sequence, errors="surrogateescape"))
+        for feature in islands or features
+    ]
+
+
+def _collected(source: str, found: Iterable[_Interval], allow_sites: bool) -> LabelFile:
+    rest = iter(found)
+    head = list(islice(rest, _ROWS_JUDGED))
+    # Bismark gives a site as an empty interval, which could not even be drawn.
+    if _are_sites(head) and not (allow_sites and any(row.start < row.end for row in head)):
+        raise FileError(source, _PER_SITE)
+    kept = [row for row in chain(head, rest) if row.start < row.end]
+    return LabelFile(
+        source,
+        [row.sequence for row in kept],
+        np.array([(row.start, row.end) for row in kept], np.int64).reshape(-1, 2),
+        [row.name for row in kept],
+        [row.line for row in kept],
+    )
+
+
+def _are_sites(rows: Sequence[_Interval]) -> bool:
+    """The runs of a state path are as narrow as sites, but each starts where the last ended."""
+    narrow = sum(row.end - row.start <= _WIDEST_SITE for row in rows)
+    pairs = [(last, row) for last, row in pairwise(rows) if last.sequence == row.sequence]
+    touching = sum(last.end == row.start for last, row in pairs)
+    is_path = touching > 0.8 * len(pairs)
+    return len(rows) >= _FEWEST_SITES and narrow >= 0.9 * len(rows) and not is_path

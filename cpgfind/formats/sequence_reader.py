@@ -1,27 +1,23 @@
 """Read sequence files through Biopython, a bounded piece at a time."""
 
-import shutil
-import tempfile
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
-from pathlib import PurePath
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
-from Bio import BiopythonParserWarning, SeqIO
 from Bio.SeqIO.FastaIO import FastaIterator
 
 from cpgfind.errors import FileError
-from cpgfind.formats.input_streams import Reading, display_name, open_bytes, open_text, require_text
+from cpgfind.formats.file_names import named_format
+from cpgfind.formats.input_streams import Reading, as_text, display_name, open_bytes, require_text
+from cpgfind.formats.record_reader import (
+    FLAT_FILE_OPENINGS,
+    TWO_BIT_BYTE_ORDERS,
+    flat_file_records,
+    two_bit_records,
+)
 
 PIECE_SIZE = 1 << 18
 MAX_HEADER_LENGTH = 1 << 20
-_FORMAT_OF_SUFFIX = {
-    **dict.fromkeys([".gb", ".gbk", ".gbff", ".genbank"], "genbank"),
-    ".embl": "embl",
-    ".2bit": "2bit",
-}
-_COMPRESSED_SUFFIXES = {".gz", ".bgz", ".bz2", ".xz", ".zst"}
 
 
 class Piece(NamedTuple):
@@ -33,28 +29,21 @@ class Piece(NamedTuple):
 
 
 def read_pieces(path: str, file_format: str | None, reading: Reading) -> Iterator[Piece]:
-    """Read a file in the format given, or else in the one that its name implies."""
-    suffixes = [s for s in PurePath(path.lower()).suffixes if s not in _COMPRESSED_SUFFIXES]
-    file_format = file_format or _FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "fasta")
+    """Read a file in the format given, or else in the one that its name or its opening shows."""
+    file_format = file_format or named_format(path, ["genbank", "embl", "2bit"])
     source = display_name(path)
-    if file_format == "fasta":
-        with open_text(path, reading) as stream:
-            yield from _fasta_pieces(source, stream)
-    else:
-        yield from _pieces_of_records(source, _library_records(path, file_format, reading))
-
-
-def pieces_of_mapping(sequences: Mapping[str, Any]) -> Iterator[Piece]:
-    """Read sequences that are in memory, as str, bytes or Seq."""
-    source = "the sequences"
-    for name in sequences:
-        if name.split() != [name]:
-            raise FileError(source, f"the name {name!r} is not one word")
-    texts = (
-        s.encode(errors="replace") if isinstance(s, str) else bytes(s) for s in sequences.values()
-    )
-    letters = (text.translate(None, b" \t\r\n") for text in texts)
-    return _pieces_of_records(source, zip(sequences, letters, strict=True))
+    with open_bytes(path, reading) as stream:
+        if file_format == "2bit" or (not file_format and stream.peek(4)[:4] in TWO_BIT_BYTE_ORDERS):
+            yield from pieces_of_records(source, two_bit_records(source, stream))
+            return
+        text, opening = as_text(stream), ""
+        if file_format not in FLAT_FILE_OPENINGS:
+            file_format, opening = _opening(source, text, is_fasta=file_format == "fasta")
+        if file_format == "fasta":
+            yield from _fasta_pieces(source, opening, text)
+        else:
+            lines = chain(filter(None, [opening]), text)
+            yield from pieces_of_records(source, flat_file_records(source, lines, file_format))
 
 
 class _Lines:
@@ -73,27 +62,26 @@ class _Lines:
         return next(self._lines)
 
 
-def _first_header(source: str, stream: IO[str]) -> str:
-    """Pass over blank lines and comments."""
+def _opening(source: str, stream: IO[str], is_fasta: bool) -> tuple[str, str]:
+    """The format of a text, and its first line that is neither blank nor a comment."""
     lines = iter(lambda: stream.readline(MAX_HEADER_LENGTH), "")
     for number, line in enumerate(lines, 1):
         require_text(source, line)
         line = line.lstrip()
         if line.startswith(">"):
-            return line
+            return "fasta", line
+        for file_format, opening in FLAT_FILE_OPENINGS.items():
+            if line.startswith(opening) and not is_fasta:
+                return file_format, line
         if line.startswith("@"):
             raise FileError(source, "this looks like FASTQ; convert it to FASTA", number)
-        if line.startswith(("LOCUS ", "ID   ")):
-            raise FileError(
-                source, "this is GenBank or EMBL; say which with `input_format`", number
-            )
         if line and line[0] not in "#;!":
             raise FileError(source, "expected a FASTA header, a line that starts with '>'", number)
     raise FileError(source, "the file is empty: it has no FASTA record")
 
 
-def _fasta_pieces(source: str, stream: IO[str]) -> Iterator[Piece]:
-    text, at_line_start = _first_header(source, stream), True
+def _fasta_pieces(source: str, header: str, stream: IO[str]) -> Iterator[Piece]:
+    text, at_line_start = header, True
     while text:
         # A record that is already under way goes to Biopython under a blank header.
         lines, done = [">"], 0
@@ -126,40 +114,8 @@ def _rest_of_header(source: str, stream: IO[str]) -> str:
     return rest
 
 
-def _library_records(path: str, file_format: str, reading: Reading) -> Iterator[tuple[str, Any]]:
-    source, count = display_name(path), 0
-    with ExitStack() as stack:
-        stream: IO[Any]
-        if file_format == "2bit":
-            # The format needs random access, which a pipe or a compressed file lacks.
-            stream = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stack.enter_context(open_bytes(path, reading)), stream)
-            stream.seek(0)
-        else:
-            stream = stack.enter_context(open_text(path, reading))
-        parser = {"2bit": "twobit"}.get(file_format, file_format)
-        records = _guarded(source, SeqIO.parse, stream, parser)
-        while (record := _guarded(source, next, records, None)) is not None:
-            count += 1
-            yield record.id, record.seq
-    if not count:
-        raise FileError(source, f"the file has no {file_format} record")
-
-
-def _guarded(source: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a Biopython parser. It signals damage in many ways, and lost sequence by a warning."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", BiopythonParserWarning)
-            lost = "Premature end|Expected sequence length"
-            warnings.filterwarnings("error", lost, BiopythonParserWarning)
-            return function(*arguments)
-    except (ValueError, LookupError, AssertionError, RuntimeError, MemoryError, Warning) as error:
-        reason = " ".join(str(error).split()) or "it is damaged"
-        raise FileError(source, f"cannot read a record: {reason}") from None
-
-
-def _pieces_of_records(source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Piece]:
+def pieces_of_records(source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Piece]:
+    """Cut up or gather pairs of name and sequence."""
     piece, size = Piece(source, [], [b""]), 0
     for name, sequence in records:
         piece.names.append(name)

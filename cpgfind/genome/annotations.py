@@ -15,6 +15,8 @@ from cpgfind.genome.batch import Batch
 
 log = logging.getLogger(__name__)
 
+_NEARLY_ALL = 0.8
+
 
 class Labels(NamedTuple):
     """`rows` holds (start, end, index into the file's columns), in the order of the file."""
@@ -63,13 +65,33 @@ def place(file: LabelFile, batch: Batch, allow_empty: bool = False) -> Labels:
     return Labels(file, rows)
 
 
+def require_one_kind(labels: Labels, batch: Batch) -> None:
+    """Refuse a file that divides the sequence into classes, if every row would count as an island.
+
+    Tracks, state paths and segmented methylomes cover nearly everything, under names that recur.
+    """
+    file, rows = labels
+    names = [file.names[row] for row in rows[:, 2].tolist()]
+    kinds = list(dict.fromkeys(names))
+    records = batch.records[np.unique(intervals.locate(batch.records, rows[:, 0]))]
+    if not 1 < len(kinds) < len(names) or len(rows) < 2 * len(records):
+        return
+    known = intervals.lengths(intervals.intersect(batch.segments, records)).sum()
+    if intervals.lengths(intervals.union(rows)).sum() > _NEARLY_ALL * known:
+        raise FileError(
+            file.source,
+            f"the intervals cover most of the sequence, as {', '.join(kinds[:3])} and the like; "
+            "keep only the rows that are islands",
+        )
+
+
 def records_covered(labels: Labels, batch: Batch, policy: str, tolerated: int) -> Flags:
     """The records to use. One without a label may have no islands, or may never have been studied.
 
     With the policy `auto`, a record that is long enough to expect more than `tolerated` labels and
     has none shows that the labels are partial, and all such records are left out.
     """
-    require_choice("the policy for unlabelled sequences", policy, UNLABELLED_POLICIES)
+    require_choice("`unlabelled`", policy, UNLABELLED_POLICIES)
     labelled = np.zeros(len(batch.records), np.bool_)
     labelled[intervals.locate(batch.records, labels.rows[:, 0])] = True
     others = int((~labelled[batch.filled_records]).sum())

@@ -12,6 +12,7 @@ from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError, ImpossibleSequenceError
 from cpgfind.formats.island_writer import Places
 from cpgfind.formats.rows import Text, Words
+from cpgfind.genome import dna
 from cpgfind.hmm.symbols import Symbols
 
 
@@ -26,6 +27,7 @@ class Batch:
     segments: Integers  # The stretches between gaps: (start, end, record).
     first_number: int  # How many records of the input came before.
     window: Integers | None = None  # The region that output is wanted for.
+    alphabet: str = dna.BASES
 
     @property
     def known_length(self) -> int:

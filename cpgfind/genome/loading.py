@@ -1,24 +1,24 @@
 """Turn the user's sequences into batches, checking their letters and names on the way."""
 
 import logging
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
-from typing import Any, TypeAlias
+from itertools import chain, starmap
 
 import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
-from cpgfind.core.options import INPUT_FORMATS, require_choice
+from cpgfind.core.options import require_choice
 from cpgfind.core.threads import read_ahead
 from cpgfind.errors import CpgfindError, FileError, OptionError
+from cpgfind.formats.file_names import SEQUENCE_FORMATS
 from cpgfind.formats.input_streams import Reading
-from cpgfind.formats.sequence_reader import Piece, pieces_of_mapping, read_pieces
+from cpgfind.formats.sequence_reader import Piece, pieces_of_records, read_pieces
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.regions import Region
+from cpgfind.genome.sources import IN_MEMORY, SequenceSource, checked_letters, paths_and_records
 from cpgfind.hmm.symbols import Packer
 
 log = logging.getLogger(__name__)
@@ -29,30 +29,29 @@ _BUNDLE_LENGTH = 1 << 20
 _RECORD_COST = 1500
 # Readers remove line breaks, so one can stand for the spacer before each record.
 _SPACER = b"\n"
-
-FilePath: TypeAlias = str | os.PathLike[str]
+# Every symbol that a model may have.
+_ANY_ALPHABET = "".join(map(chr, range(ord("!"), ord("~") + 1))).replace(">", "")
 
 
 class Sequences:
     """Where sequences come from, and how to read them.
 
-    `source` is a path, `-`, several of those, or a mapping from names to sequences. `mask` treats
-    lower case as unknown. `region` limits the output. `on_read` is told of each read, in bytes.
+    `source` is a path, `-`, a SeqRecord, several of those, or a mapping from names to sequences.
+    `mask` treats long stretches of lower case as gaps. `region` limits the output. `on_read` is
+    told of each read, in bytes.
     """
 
     def __init__(
         self,
-        source: FilePath | Iterable[FilePath] | Mapping[str, Any],
+        source: SequenceSource,
         *,
         mask: bool = False,
         region: str | None = None,
         input_format: str | None = None,
         on_read: Callable[[int], object] | None = None,
     ) -> None:
-        require_choice("the input format", input_format, INPUT_FORMATS)
-        self._mapping = source if isinstance(source, Mapping) else None
-        paths = [source] if isinstance(source, str | os.PathLike) else source
-        self.paths = [] if self._mapping is not None else [os.fspath(path) for path in paths]
+        require_choice("`input_format`", input_format, SEQUENCE_FORMATS)
+        self.paths, self._records = paths_and_records(source)
         self.mask, self.input_format, self.on_read = mask, input_format, on_read
         self.region = None if region is None else Region(region)
 
@@ -63,8 +62,8 @@ class Sequences:
 
         A batch is good only until the next is asked for.
         """
-        found, examples, known = [], None, 0
-        for batch in read_ahead(self._read(alphabet, threads, BATCH_LENGTH), threads):
+        found, examples, known = False, None, 0
+        for batch in read_ahead(self._read(alphabet, self._pieces(threads), BATCH_LENGTH), threads):
             known += batch.known_length
             if on_batch:
                 on_batch(batch)
@@ -75,9 +74,9 @@ class Sequences:
             examples = examples or batch.names[:3]
             for record, name in enumerate(batch.names):
                 if self.region.is_on(name):
-                    found.append(name)
-                    if len(found) > 1:
-                        raise CpgfindError(f"the region could mean {found[0]} or {found[1]}")
+                    if found:
+                        raise self.region.ambiguity()
+                    found = True
                     start, end = batch.records[record].tolist()
                     window = start + np.array([self.region.interval(name, end - start)])
                     yield replace(batch, window=window)
@@ -89,27 +88,31 @@ class Sequences:
                 f"the input starts with {', '.join(examples or [])}"
             )
 
-    def whole(self, alphabet: str, threads: int) -> Batch:
-        """All of the input as one batch."""
+    def whole(self, alphabet: str | None, threads: int) -> Batch:
+        """All of the input as one batch. Without an alphabet it is DNA, unless it cannot be."""
         if self.region:
             raise OptionError("a region limits output; training and evaluation use whole records")
-        (batch,) = self._read(alphabet, threads, None)
+        pieces = self._pieces(threads)
+        if alphabet is None:
+            letters, pieces = _first_letters(pieces)
+            alphabet = dna.BASES if dna.could_be_dna(letters) else _ANY_ALPHABET
+        (batch,) = self._read(alphabet, pieces, None)
         return batch
 
     def _pieces(self, threads: int) -> Iterator[Piece]:
-        if self._mapping is not None:
-            pieces = pieces_of_mapping(self._mapping)
+        if not self.paths:
+            pieces = pieces_of_records(IN_MEMORY, starmap(checked_letters, self._records))
         else:
             reading = Reading(self.on_read, threaded=threads > 1)
             files = (read_pieces(path, self.input_format, reading) for path in self.paths)
             pieces = chain.from_iterable(files)
         return chain.from_iterable(read_ahead(_bundles(pieces), threads))
 
-    def _read(self, alphabet: str, threads: int, length: int | None) -> Iterator[Batch]:
+    def _read(self, alphabet: str, pieces: Iterator[Piece], length: int | None) -> Iterator[Batch]:
         if self.mask and not dna.is_dna(alphabet):
-            raise OptionError("masking applies only to DNA models")
+            raise OptionError("`mask` applies only to DNA models")
         builder, names = _BatchBuilder(alphabet, self.mask, 0), _Names()
-        for piece in self._pieces(threads):
+        for piece in pieces:
             if piece.names and length and builder.cost >= length:
                 builder.add(Piece(piece.source, [], piece.parts[:1]))
                 names.check(final=False)
@@ -120,6 +123,16 @@ class Sequences:
             builder.add(piece)
         names.check(final=True)
         yield builder.finish()
+
+
+def _first_letters(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
+    """Look at the start of the sequence, without using up any piece."""
+    seen, letters = [], b""
+    for piece in pieces:
+        seen.append(piece)
+        if letters := b"".join(piece.parts):
+            break
+    return letters, chain(seen, pieces)
 
 
 def _bundles(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
@@ -137,7 +150,8 @@ def _bundles(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
 class _BatchBuilder:
     def __init__(self, alphabet: str, mask: bool, first_number: int) -> None:
         self.alphabet, self.first_number = alphabet, first_number
-        self.packer = Packer(dna.letter_codes(alphabet, mask) | {_SPACER[0]: 0}, len(alphabet))
+        self.packer = Packer(dna.letter_codes(alphabet) | {_SPACER[0]: 0}, len(alphabet))
+        self.masked = [np.empty((0, 2), np.int64)] if mask else None
         self.names: list[str] = []
         self.sources: list[str] = []
         self.starts: list[Integers] = [np.empty(0, np.int64)]
@@ -153,6 +167,8 @@ class _BatchBuilder:
             self.names += piece.names
             self.sources += [piece.source] * len(piece.names)
         letters = _SPACER.join(piece.parts)
+        if self.masked is not None:
+            self.masked.append(self.packer.length + dna.lower_case_runs(letters))
         packed = self.packer.add(letters)
         if packed < len(letters):
             raise self._stray(letters[packed : packed + 4].decode(errors="replace")[0])
@@ -179,9 +195,20 @@ class _BatchBuilder:
         starts = np.concatenate(self.starts)
         ends = np.append(starts - 1, self.packer.length)[1:]
         records = intervals.between(starts, ends)
+        if self.masked is not None:
+            runs = intervals.union(np.concatenate(self.masked))
+            self.packer.hide(dna.gaps_among(runs, records, dna.SHORTEST_MASKED_GAP))
         symbols = self.packer.finish()
         segments = dna.between_gaps(records, symbols.unknown)
-        return Batch(symbols, self.names, self.sources, records, segments, self.first_number)
+        return Batch(
+            symbols,
+            self.names,
+            self.sources,
+            records,
+            segments,
+            self.first_number,
+            alphabet=self.alphabet,
+        )
 
 
 class _Names:

@@ -3,7 +3,7 @@
 
 import cython
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 
 @cython.cfunc
@@ -70,6 +70,21 @@ def pack(
                 packed[(place >> 3) + 1] |= code >> 8
                 index += 1
     return index, runs
+
+
+def erase(data: uint8_t[::1], bits: int64_t, stretches: cython.const[int64_t][:, ::1]) -> None:
+    """Set the symbols in each row of (start, end) to 0."""
+    row: int64_t
+    with cython.nogil:
+        for row in range(stretches.shape[0]):
+            start: int64_t = stretches[row, 0] * bits
+            end: int64_t = stretches[row, 1] * bits
+            # The first and the last byte are shared with the neighbouring symbols.
+            before: uint8_t = data[start >> 3] & ((1 << (start & 7)) - 1)
+            after: uint8_t = data[end >> 3] & ~((1 << (end & 7)) - 1)
+            memset(cython.address(data[start >> 3]), 0, (end >> 3) - (start >> 3) + 1)
+            data[start >> 3] |= before
+            data[end >> 3] |= after
 
 
 def count_words(

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
+from cpgfind.errors import ModelError
 from cpgfind.hmm import _symbols
 
 UNKNOWN = -1
 _STRAY = -2
+# The kernel packs eight symbols into 64 bits.
+_MOST_LETTERS = 256
 # The kernels read and write eight bytes at a time.
 _PADDING = 16
 # Pages cost nothing until they are written to. A block this large is mapped by itself, so it grows
@@ -64,6 +67,8 @@ class Packer:
     """Builds Symbols from letters that arrive in pieces. `codes` maps a byte to its symbol."""
 
     def __init__(self, codes: Mapping[int, int], letters: int) -> None:
+        if letters > _MOST_LETTERS:
+            raise ModelError(f"an alphabet may have {_MOST_LETTERS} symbols at most, not {letters}")
         self._bits = symbol_bits(letters)
         table = np.full(256, _STRAY)
         table[list(codes)] = list(codes.values())
@@ -89,6 +94,12 @@ class Packer:
             self._unknown.append(self._found[:runs].copy())
         self.length += packed
         return packed
+
+    def hide(self, stretches: Integers) -> None:
+        """Make stretches that are already packed unknown."""
+        Symbols(self._data, self._bits, self.length, stretches).check(stretches)
+        _symbols.erase(self._data, self._bits, np.ascontiguousarray(stretches))
+        self._unknown = [intervals.union(np.concatenate([*self._unknown, stretches]))]
 
     def finish(self) -> Symbols:
         runs = np.concatenate(self._unknown)

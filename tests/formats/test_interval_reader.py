@@ -4,8 +4,9 @@ import gzip
 
 import pytest
 
+import cpgfind
 from cpgfind.formats.interval_reader import read_labels
-from tests.helpers import POOR, RICH, fasta
+from tests.helpers import POOR, RICH, fasta, rows
 
 CLEAN = "rich\t9000\t10000\nrich\t27000\t30000\n"
 COUNT = ["train", "--method", "counts", "--labels"]
@@ -24,6 +25,12 @@ SAME_AS_CLEAN = {
     "numbers": "rich\t9,000\t1e+04\nrich\t27000.0\t3e+04\n",
     "ucsc": "#bin\tchrom\tchromStart\n585\trich\t9000\t10000\tCpG: 32\t1000\n"
     "585\trich\t27000\t30000\tCpG: 90\t3000\n",
+    "r_row_names": "chr\tstart\tend\n1\trich\t9000\t10000\n7\trich\t27000\t30000\n",
+    "pandas_index": ",chrom,start,end\n0,rich,9000,10000\n1,rich,27000,30000\n",
+    "granges": "seqnames start end width\nrich 9001 10000 1000\nrich 27001 30000 3000\n",
+    "gff3": "##gff-version 3\nrich\t.\tregion\t1\t40000\t.\t.\t.\tID=r\n"
+    "rich\tmy tool\tCpG_island\t9001\t10000\t.\t+\t.\tNote=a b\n###\n"
+    "rich\t.\tCpG_island\t27001\t30000\t.\t.\t.\t.\n##FASTA\n>rich\nACGT\n",
     "ucsc_without_bin": "rich\t9000\t10000\tCpG: 32\t1000\nrich\t27000\t30000\tCpG: 90\t3000\n",
 }
 
@@ -37,7 +44,11 @@ def test_a_variant_gives_the_model_of_the_clean_file(shell, name):
 @pytest.mark.parametrize(
     ("line", "sequence"),
     [
-        ("20\t100\t200\t300\t400", "20"),
+        ("20\t100\t200\t30\t400", "20"),
+        ("#chrom\tstart\tend\tsummit\n20\t100\t200\t300", "20"),
+        ('"","chr","start","end"\n"1",20,100,200', "20"),
+        ("#bin\tchrom\tchromStart\tchromEnd\n585\t20\t100\t200", "20"),
+        ("a%23b\tx\tCpG_island\t101\t200\t.\t.\t.\tID=1", "a#b"),
         ("585\t20\t100\t200\tCpG: 32", "20"),
         ("20\t100\t200\tCpG: 32\t100", "20"),
         ("585 chr1 100 200 CpG: 32", "chr1"),
@@ -64,6 +75,19 @@ def test_a_first_field_is_a_name_unless_the_rest_says_otherwise(shell, line, seq
         (CLEAN + "rich\tx\ty\n", "line 3"),
         ("start\tend\tchrom\n1\t5\trich\n", "columns must begin"),
         (CLEAN.encode("utf-16"), "UTF-16"),
+        ("chrom\tstart\tlength\nrich\t100\t500\n", "columns must begin"),
+        ("rich:9001-10000\n", "line 1: expected a sequence name"),
+        ("rich:9001-10000 an island\n" + CLEAN, "line 1: expected a position"),
+        ("not an interval\n", "line 1: expected a position"),
+        ("rich\tNA\tNA\n" + CLEAN, "not 'NA'"),
+        ("rich\t9 000\t10 000\n", "not '9 000'"),
+        ("rich 4 708 5 978\n", "thousands"),
+        ("rich 4\u202f708 5\u202f978\n", "thousands"),
+        ("rich,4,708,5,978\n", "thousands"),
+        ("chr\tstart\tend\n1\t1\t4708\t5978\n2\t2\t4708\t5978\n", "row number"),
+        ("0\t20\t4708\t5978\n", "could be 0, or 20"),
+        ("rich\t.\tCpG_island\t0\t900\t.\t.\t.\t.\n", "from 1, not '0'"),
+        ("".join(f"rich\t.\t{k}\t1\t9\t.\t+\t.\t.\n" for k in ("gene", "exon")), "several types"),
     ],
 )
 @pytest.mark.parametrize("command", [["train", "--labels"], ["evaluate", "ok.bed", "--truth"]])
@@ -98,3 +122,70 @@ def test_a_short_sequence_without_labels_is_background(shell):
     outcome = shell.attempt(*COUNT, shell.write("clean.bed", CLEAN), "rich.fa", "short.fa")
     assert "used as background" in outcome.errors
     assert "length: 43000" in outcome.output
+
+
+PER_SITE = {
+    "bismark.cov": "rich\t{g}\t{g}\t90\t18\t2\n",
+    "CpG_report.txt": "rich\t{g}\t+\t18\t2\tCG\tCGA\n",
+    "merged.bedGraph": "rich\t{c}\t{end}\t90\t18\t2\n",
+    "strands.bedGraph": "rich\t{c}\t{g}\t90\nrich\t{g}\t{end}\t85\n",
+    "modkit.bed": "rich\t{c}\t{g}\tm\t20\t.\t{c}\t{g}\t255,0,0\t20 90.00 18 2 0 0 0 0 0\n",
+    "dnmtools.counts": "rich {c} + CpG 0.9 20\n",
+    "methylKit.txt": "rich.{g}\trich\t{g}\tF\t20\t90.00\t10.00\n",
+    "starts.bed": "rich\t{c}\t{g}\tGENE\t0\t+\n",
+}
+
+
+def per_site(name):
+    cpgs = (place for place in range(5000) if RICH.startswith("CG", place))
+    return "".join(PER_SITE[name].format(c=c, g=c + 1, end=c + 2) for c in cpgs)
+
+
+@pytest.mark.parametrize("name", PER_SITE)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train rich.fa --labels",
+        "evaluate ok.bed --fasta rich.fa --truth",
+        "evaluate --truth ok.bed --fasta rich.fa",
+    ],
+)
+def test_a_per_site_file_is_no_list_of_islands(shell, command, name):
+    shell.write("ok.bed", CLEAN)
+    error = shell.fail(*command.split(), shell.write(name, per_site(name)))
+    assert f"{name}: this is a per-site file" in error
+    assert "cpgfind unmethylated FILE --fasta FASTA" in error
+
+
+def test_sites_can_be_drawn_and_a_state_path_can_be_trained_on(shell):
+    starts = shell.write("starts.bed", per_site("starts.bed"))
+    shell.run("plot", "rich.fa", "--region", "rich:1-5000", "--track", starts, "-o", "a.svg")
+    assert "starts.bed" in shell.read("a.svg")
+    shell.run("decode", "rich.fa", "-m", "durbin", "--states", "-o", "path.bed")
+    assert "method: counts" in shell.run("train", "rich.fa", "-m", "durbin", "--labels", "path.bed")
+
+
+@pytest.mark.parametrize("name", ["a.gff3", "a.gff.xz", "a.tsv", "a.tsv.gz", "a.bed.zst"])
+def test_our_own_output_is_read_back(shell, name):
+    shell.write("a.fa", fasta({"HG002#1;é%41": RICH, "1": "CG" * 300}))
+    shell.run("decode", "a.fa", "-m", "durbin", "-o", name)
+    labels = read_labels(name)
+    found = [(s, *span) for s, span in zip(labels.sequences, labels.intervals, strict=True)]
+    assert found == [island[:3] for island in cpgfind.decode("a.fa", "durbin")]
+    assert found[-1] == ("1", 0, 600)
+
+
+@pytest.mark.parametrize("name", ["a.gff3", "a.tsv"])
+def test_our_own_output_without_islands_is_no_calls(shell, name):
+    shell.run("decode", "rich.fa", "--min-length", 10**6, "-o", name)
+    report = shell.run("evaluate", name, "--truth", shell.write("a", CLEAN), "--fasta", "rich.fa")
+    assert rows(report)[1][:2] == (name, 0)
+
+
+@pytest.mark.parametrize("command", ["posterior", "decode --flanks"])
+def test_rows_that_tile_the_sequence_are_no_calls(shell, command):
+    shell.run(*command.split(), "rich.fa", "-o", "tiles")
+    error = shell.fail(
+        "evaluate", "tiles", "--truth", shell.write("a", CLEAN), "--fasta", "rich.fa"
+    )
+    assert "tiles: the intervals cover most of the sequence" in error

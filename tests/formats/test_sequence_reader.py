@@ -4,14 +4,18 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import struct
 import subprocess
+from itertools import pairwise
 
 import pytest
 from Bio import SeqIO, bgzf
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
+import cpgfind
+from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.formats import sequence_reader as reader
 from cpgfind.genome import loading
 from tests.helpers import COMMAND, POOR, RICH, fasta, rows
@@ -85,6 +89,15 @@ SAME_AS_CLEAN = {
     "a.v2.gbff.gz": gzip.compress(flat_file("genbank").encode()),
     "a.embl": flat_file("embl"),
     "a.2bit": two_bit(),
+    "genbank.txt": flat_file("genbank"),
+    "embl.txt": flat_file("embl"),
+    "2bit.dat": gzip.compress(two_bit()),
+    "no_accession.gb": re.sub("(ACCESSION|VERSION  )   .*", r"\1   .", flat_file("genbank")),
+    "unknown.gb": re.sub("(ACCESSION|VERSION  )   .*", r"\1   unknown", flat_file("genbank")),
+    "bad_feature.gb": flat_file("genbank").replace(
+        "ORIGIN",
+        f'     CDS             1..x\n{"":21}/product "no equals sign\n{"":21}here"\nORIGIN',
+    ),
 }
 
 
@@ -140,7 +153,10 @@ ERRORS = {
     "cut.embl": (flat_file("embl")[:-500], "cannot read a record"),
     "cut.2bit": (two_bit()[:-100], "record two does not hold its sequence"),
     "fasta.gb": (CLEAN, "no genbank record"),
-    "genbank.txt": (flat_file("genbank"), "--input-format"),
+    "lost_record.gb": ("LOCOS".join(flat_file("genbank").rsplit("LOCUS", 1)), "LOCUS line"),
+    "then_fasta.embl": (flat_file("embl") + ">three\nACGT\n", "outside any record"),
+    "version_1.2bit": (two_bit()[:4] + b"\1" + two_bit()[5:], "twoBitToFa"),
+    "twice.2bit": (two_bit().replace(b"two", b"one", 1), "the same name"),
     "long_header.fa": (CLEAN + ">" + "x" * 3_000_000, "longer than"),
     "long_first_header.fa": (">one " + "A" * 3_000_000 + "\nACGT\n", "longer than"),
 }
@@ -152,6 +168,12 @@ def test_a_bad_file_gives_an_error_that_names_the_cause(shell, command, name):
     error = shell.fail(*command, shell.write(name, content))
     assert name in error
     assert cause in error
+
+
+def test_genbank_on_standard_input(shell):
+    text = flat_file("genbank")
+    piped = subprocess.check_output([*COMMAND, "score", "-"], input=text, text=True)
+    assert piped == shell.run("score", shell.write("clean.fa", CLEAN))
 
 
 def test_a_directory_or_a_missing_file(shell, command):
@@ -173,7 +195,7 @@ def test_names_pass_untouched(shell, name):
     assert (shell.folder / "a.bed").read_bytes().split(b"\t")[0] == name
 
 
-ISLAND = RICH[26_500:30_500]
+ISLAND = RICH[27_150:31_150]
 
 
 def with_hole(hole):
@@ -181,16 +203,16 @@ def with_hole(hole):
 
 
 @pytest.mark.parametrize("options", [[], ["--merge", 100], ["--method", "posterior"]])
-@pytest.mark.parametrize("hole", ["N" * 10, "RYSWKMBDHVn"])
+@pytest.mark.parametrize("hole", ["N" * 10, "RYSWKMBDHVn", "XXXXXxxxxx"])
 def test_a_long_run_of_unknown_bases_is_a_gap(shell, hole, options):
     shell.write("a.fa", with_hole(hole))
-    left, right = rows(shell.run("decode", "a.fa", *options))
-    assert (left[2], right[1]) == (1500, 1500 + len(hole))
+    islands = rows(shell.run("decode", "-m", "durbin", "a.fa", *options))
+    assert (1500, 1500 + len(hole)) in [(left[2], right[1]) for left, right in pairwise(islands)]
     covered = [p for _, a, b, _ in rows(shell.run("posterior", "a.fa")) for p in range(a, b)]
     assert covered == [*range(1500), *range(1500 + len(hole), 4000)]
 
 
-@pytest.mark.parametrize("model", ["human", "human-order4"])
+@pytest.mark.parametrize("model", ["durbin", DEFAULT_MODEL])
 def test_a_short_run_is_missing_data(shell, model):
     clean, holed = (shell.write(f"{n}.fa", with_hole("N" * n)) for n in (0, 9))
     islands = [
@@ -202,25 +224,40 @@ def test_a_short_run_is_missing_data(shell, model):
 
 def test_an_unknown_base_makes_no_cpg(shell):
     shell.write("a.fa", fasta({"a": "CGCGCNGCGCG" * 100}))
-    (island,) = rows(shell.run("decode", "--format", "tsv", "a.fa"))[1:]
+    (island,) = rows(shell.run("decode", "-m", "durbin", "--format", "tsv", "a.fa"))[1:]
     assert island[3:6] == (1100, 400, 1.0)
 
 
-def test_mask_reads_lower_case_as_n(shell):
-    parts = RICH[:9500], RICH[9500:9505], RICH[9505:27_500], RICH[27_500:28_000], RICH[28_000:]
-    soft = "".join(part.lower() if number % 2 else part for number, part in enumerate(parts))
-    hard = "".join("N" if letter.islower() else letter for letter in soft)
-    shell.write("soft.fa", fasta({"rich": soft}))
-    shell.write("hard.fa", fasta({"rich": hard}))
-    for command in ("decode", "posterior"):
-        masked = shell.run(command, "--mask", "soft.fa")
-        assert masked == shell.run(command, "hard.fa") != shell.run(command, "soft.fa")
+@pytest.mark.parametrize("piece_size", [97, 1 << 18])
+@pytest.mark.parametrize("shift", range(4))
+def test_mask_hides_only_long_stretches_of_lower_case(shell, monkeypatch, shift, piece_size):
+    monkeypatch.setattr(reader, "PIECE_SIZE", piece_size)
+    text = ISLAND[shift:]
+    soft = text[:900] + text[900:1099].lower() + text[1099:1500] + text[1500:1700].lower()
+    hard = text[:1500] + "N" * 200
+    rest = "NN" + text[1702:]
+    shell.write("soft.fa", fasta({"b": "acgt", "a": "A" * shift + soft + rest, "c": "ac"}))
+    shell.write("hard.fa", fasta({"b": "NNNN", "a": "A" * shift + hard + rest, "c": "NN"}))
+    masked = cpgfind.Sequences("soft.fa", mask=True).whole("ACGT", 1).symbols
+    expected = cpgfind.Sequences("hard.fa").whole("ACGT", 1).symbols
+    assert masked.unknown.tolist() == expected.unknown.tolist()
+    assert masked.data[:1010].tolist() == expected.data[:1010].tolist()
+    assert shell.run("decode", "--mask", "soft.fa") == shell.run("decode", "hard.fa")
+    assert shell.run("decode", "soft.fa") != shell.run("decode", "hard.fa")
+
+
+def test_ucsc_counts_unknown_bases_in_its_ratio(shell):
+    shell.write("a.fa", fasta({"a": "CGCGCNGCGCG" * 100}))
+    (island,) = rows(shell.run("decode", "-m", "durbin", "--format", "ucsc", "a.fa"))
+    assert island[-1] == 400 * 1100 / (500 * 500)
 
 
 def test_many_records_come_out_as_each_would_alone(shell):
     records = {f"r{n}": (RICH[9300:9900], POOR[:50], "")[n % 3] for n in range(3000)}
-    (alone,) = rows(shell.run("decode", shell.write("one.fa", fasta({"r": records["r0"]}))))
-    together = rows(shell.run("decode", shell.write("many.fa", fasta(records))))
+    (alone,) = rows(
+        shell.run("decode", "-m", "durbin", shell.write("one.fa", fasta({"r": records["r0"]})))
+    )
+    together = rows(shell.run("decode", "-m", "durbin", shell.write("many.fa", fasta(records))))
     assert together == [(f"r{n}", *alone[1:]) for n in range(0, 3000, 3)]
 
 
