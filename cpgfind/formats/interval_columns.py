@@ -118,13 +118,13 @@ def _untitled_columns(source: str, rows: Sequence[Row]) -> Columns:
     """A sequence's name can be a number too, so a leading number proves nothing."""
     _refuse_grouped_digits(source, rows)
     first = rows[0].fields
-    if not (first[0].isdigit() and _fits(rows[:1], NUMBERED_BED)):
+    if len(first) < 4 or position(first[0]) is None:
         return BED
-    if position(first[1]) is None or "".join(first[4:5]).startswith("CpG:"):
+    if first[1][:1].isalpha() or "".join(first[4:5]).startswith("CpG:"):
         return NUMBERED_BED
-    if all(row.fields[0].isdigit() for row in rows) and _fits(rows, NUMBERED_BED):
+    if all(position(row.fields[0]) is not None and _span(row, NUMBERED_BED) for row in rows):
         message = (
-            f"the sequence could be {first[0]}, or {first[1]} after a row number; "
+            "the first column could be the sequence or a row number; "
             "remove the row numbers, or add a header that names every column"
         )
         raise FileError(source, message, rows[0].line)
@@ -147,7 +147,3 @@ def _refuse_grouped_digits(source: str, rows: Sequence[Row]) -> None:
 def _span(row: Row, columns: Columns) -> tuple[int, int] | None:
     start, end, *_ = *map(position, row.fields[columns.start : columns.start + 2]), None, None
     return None if start is None or end is None or start > end else (start, end)
-
-
-def _fits(rows: Sequence[Row], columns: Columns) -> bool:
-    return all(_span(row, columns) for row in rows)

@@ -1,6 +1,7 @@
 """Split a text table into fields, whether tabs, spaces, commas or semicolons set them off."""
 
 import csv
+import re
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -8,6 +9,7 @@ from cpgfind.errors import FileError
 from cpgfind.formats.input_streams import require_text
 
 MAX_LINE_LENGTH = 1 << 20
+_NUMBER = re.compile(r"[0-9]([0-9,.e+]*[0-9])?")
 
 
 class Row(NamedTuple):
@@ -43,9 +45,9 @@ def table_rows(source: str, stream: IO[str]) -> Iterator[Row]:
 def _split(line: str) -> list[str]:
     """A name may have commas in it, and a number too, so spaces count first if they fit."""
     words = line.split()
-    if len(words) >= 3 and words[1][0].isdigit() and not words[0].endswith((",", ";")):
+    if len(words) >= 3 and all(map(_NUMBER.fullmatch, words[1:3])):
         return words
     for delimiter in ";,":
-        if line.count(delimiter) >= 2 and delimiter in words[0]:
+        if line.count(delimiter) >= 2 and (delimiter in words[0] or words[1][0] == delimiter):
             return next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
     return words

@@ -21,6 +21,7 @@ SAME_AS_CLEAN = {
     "gzip": gzip.compress(CLEAN.encode()),
     "untidy": "rich 28000 30000\nrich 5 5\nrich 9000 10000\nrich 27000 29000\nrich 9100 9200",
     "commas": "chrom,start,end\n" + CLEAN.replace("\t", ",") + ",,\n",
+    "spaced_commas": CLEAN.replace("\t", " , "),
     "semicolons": CLEAN.replace("\t", ";"),
     "numbers": "rich\t9,000\t1e+04\nrich\t27000.0\t3e+04\n",
     "ucsc": "#bin\tchrom\tchromStart\n585\trich\t9000\t10000\tCpG: 32\t1000\n"
@@ -85,7 +86,7 @@ def test_a_first_field_is_a_name_unless_the_rest_says_otherwise(shell, line, seq
         ("rich 4\u202f708 5\u202f978\n", "thousands"),
         ("rich,4,708,5,978\n", "thousands"),
         ("chr\tstart\tend\n1\t1\t4708\t5978\n2\t2\t4708\t5978\n", "row number"),
-        ("0\t20\t4708\t5978\n", "could be 0, or 20"),
+        ("0\t20\t4708\t5978\n", "could be the sequence or a row number"),
         ("rich\t.\tCpG_island\t0\t900\t.\t.\t.\t.\n", "from 1, not '0'"),
         ("".join(f"rich\t.\t{k}\t1\t9\t.\t+\t.\t.\n" for k in ("gene", "exon")), "several types"),
     ],
