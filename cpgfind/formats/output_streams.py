@@ -1,13 +1,14 @@
 """Write output so that a file is either whole or as it was."""
 
 import errno
+import io
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from cpgfind.errors import FileError
 from cpgfind.formats.compression import compressing
@@ -38,6 +39,19 @@ def _blaming(path: str) -> Iterator[None]:
         raise FileError(name, f"cannot write: {error.strerror or error}") from None
 
 
+class _OutputFile(io.FileIO):
+    """Names its own failures, since several outputs may be open at once."""
+
+    def __init__(self, path: str, place: Path | None) -> None:
+        """`place` is where the bytes go, or None for standard output."""
+        super().__init__(place or 1, "ab" if place else "wb", closefd=place is not None)
+        self._path = path
+
+    def write(self, data: Any) -> int:
+        with _blaming(self._path):
+            return super().write(data)
+
+
 @contextmanager
 def _replacing(path: str, suffix: str = "") -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` if the block ends well."""
@@ -61,13 +75,13 @@ def open_output(path: str, publishing: ExitStack | None = None) -> Iterator[IO[b
     The file gets its name when the block ends or, if that is given, when `publishing` does.
     """
     with _blaming(path), ExitStack() as stack:
-        if path == STANDARD_OUTPUT:
-            file = stack.enter_context(open(1, "wb", closefd=False))
-        elif _is_stream(path):
-            file = stack.enter_context(Path(path).open("ab"))
-        else:
-            scratch = (publishing or stack).enter_context(_replacing(path))
-            file = stack.enter_context(scratch.open("wb"))
+        place: Path | None = None
+        if path != STANDARD_OUTPUT:
+            is_stream = _is_stream(path)
+            place = (
+                Path(path) if is_stream else (publishing or stack).enter_context(_replacing(path))
+            )
+        file = stack.enter_context(io.BufferedWriter(_OutputFile(path, place)))
         compression = ending_of(path).compression
         output = compressing(file, compression) if compression else file
         try:

@@ -92,8 +92,10 @@ def test_another_library_reads_the_bigwig(shell, genome):
 def test_a_bigwig_holds_more_sequences_than_16_bits_can_count(shell):
     sizes = {f"contig{number}": 4 + number % 3 for number in range(65_540)}
     shell.write("many.fa", fasta({name: "CGCGCG"[:size] for name, size in sizes.items()}))
-    shell.run("posterior", "many.fa", "-m", "durbin", "--bin", 10, "-o", "a.bw")
-    expected = rows(shell.run("posterior", "many.fa", "-m", "durbin", "--bin", 10))
+    command = ["posterior", "many.fa", "-m", "durbin", "--bin", "10"]
+    # In a process of its own, because the library keeps the memory that it takes.
+    subprocess.run([*COMMAND, *command, "-o", "a.bw"], check=True)
+    expected = rows(shell.run(*command))
     with pyBigWig.open("a.bw") as track:
         assert track.chroms() == sizes
         for name, *row in expected[::1000] + expected[-5:]:

@@ -80,6 +80,12 @@ def test_links_pipes_and_devices_are_written_through(shell):
     assert shell.read("real.bed") == 2 * expected
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("command", ["decode rich.fa --chrom-sizes", "simulate --labels"])
+def test_the_output_that_failed_is_the_one_named(shell, command):
+    assert "/dev/full: cannot write" in shell.fail(*command.split(), "/dev/full")
+
+
 def test_no_output_is_published_unless_all_are(shell):
     """The sizes fit in the limit. The track passes it only when its compressor is closed."""
 
