@@ -3,7 +3,7 @@
 # make batch   IN=genomes OUT=results [MODEL=human]: a BED and a bedGraph for each FASTA
 # make models  DATA=folder: train the shipped human models again
 # make bench   DATA=folder: time and memory beside other tools
-# make accuracy, make scale, make test-bounds: see docs/architecture.md
+# make accuracy, make scale, make test-bounds, make test-lowest: see docs/architecture.md
 
 PYTHON ?= python3
 VENV ?= .venv
@@ -14,12 +14,13 @@ IN ?= genomes
 OUT ?= results
 
 KERNELS := $(wildcard cpgfind/_[a-z]*.py cpgfind/*/_[a-z]*.py)
+COPY_TREE := tar -c --exclude='*.so' --exclude='*.c' cpgfind models tests docs pyproject.toml README.md LICENSE Makefile
 INSTALLED := $(VENV)/installed
 DEVELOPING := $(VENV)/developing
 # A cpgfind that the caller names needs no setting up.
 READY := $(if $(filter file,$(origin CPGFIND)),$(INSTALLED))
 
-.PHONY: demo test test-bounds batch models bench accuracy scale data clean FORCE
+.PHONY: demo test test-bounds test-lowest batch models bench accuracy scale data clean FORCE
 .DELETE_ON_ERROR:
 
 demo: $(READY)
@@ -50,8 +51,7 @@ test: tools
 test-bounds: tools
 	rm -rf build/bounds
 	mkdir -p build/bounds
-	tar -c --exclude='*.so' --exclude='*.c' cpgfind models tests docs pyproject.toml README.md LICENSE Makefile \
-		| tar -x -C build/bounds
+	$(COPY_TREE) | tar -x -C build/bounds
 	CFLAGS='-fsanitize=address -g' $(BIN)/pip install --quiet --no-deps \
 		--target build/bounds/site ./build/bounds
 	rm -r build/bounds/cpgfind
@@ -59,6 +59,15 @@ test-bounds: tools
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=2000 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/pytest
+
+# Each `name>=version` of pyproject.toml becomes `name==version`. This gets a copy of the tree too.
+test-lowest:
+	rm -rf build/lowest
+	mkdir -p build/lowest
+	$(COPY_TREE) | tar -x -C build/lowest
+	grep -oE '[a-z.]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > build/lowest/pins
+	cd build/lowest && $(PYTHON) -m venv .venv \
+		&& PIP_CONSTRAINT=$$PWD/pins .venv/bin/pip install --quiet --editable '.[dev]' && .venv/bin/pytest
 
 data:
 	@test -d "$(DATA)" || { echo 'set DATA to the folder that holds chr20.fa.gz' >&2; exit 2; }

@@ -96,7 +96,8 @@ def wide_rows(runs: int) -> Iterator[list[str]]:
 
 def start_up_rows(runs: int) -> Iterator[list[str]]:
     inflate = (
-        "import xopen\nwith xopen.xopen('504Mb.fa.gz', 'rb') as f:\n while f.read(1 << 20): pass"
+        "from isal import igzip_threaded\n"
+        "with igzip_threaded.open('504Mb.fa.gz') as f:\n while f.read(1 << 20): pass"
     )
     quick: dict[str, Command] = {
         "import click": [PYTHON, "-c", "import click"],

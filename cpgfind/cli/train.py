@@ -75,7 +75,9 @@ def train(
 
     others = [options["labels"], options["prior"] and model_path(options["prior"])]
     reading: dict[str, Any] = {"mask": mask, "input_format": input_format, "quiet": quiet}
-    with Job(output, fasta=fasta, model=options["model"], also_read=others, **reading) as job:
+    with Job(
+        output, formats=["yaml"], fasta=fasta, model=options["model"], also_read=others, **reading
+    ) as job:
         file = job.open()  # First, so that a bad path does not waste the training.
         model = api.train(job.sequences, **options)
         file.write(model_text(model).encode())
