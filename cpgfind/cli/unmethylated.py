@@ -21,14 +21,7 @@ layout_option = click.option(
     )
 )
 @click.argument("files", nargs=-1, required=True, type=shared.FILE, metavar="FILE...")
-@click.option(
-    "--fasta",
-    required=True,
-    multiple=True,
-    type=shared.FILE,
-    metavar="FASTA",
-    help="The assembly that the reads were mapped to; may be repeated.",
-)
+@shared.fasta_option("The assembly that the reads were mapped to; may be repeated.")
 @shared.output
 @click.option(
     "--min-cpgs",

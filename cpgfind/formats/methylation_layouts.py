@@ -9,8 +9,9 @@ MISSING = ("NA", "NaN", "nan")
 NUMERIC = ("start", "end", "methylated", "unmethylated", "total", "percent", "fraction")
 UNUSED = "-"
 
-# What a column must look like for a file to have the layout.
-_SHAPES = dict.fromkeys(NUMERIC, "|".join((NUMBER, *MISSING))) | {
+# What a column must look like for a file to have the layout. A number such as 90,5 or 90% passes
+# here, so that the parser can name it.
+_SHAPES = dict.fromkeys(NUMERIC, "|".join((NUMBER, "[0-9.,]+%?", *MISSING))) | {
     "strand": r"[-+.?*]",
     "context": r"C[ACGHNTXp]+x?",
     "haplotype": r"Total|hap[0-9]+",

@@ -107,8 +107,8 @@ def read_blocks(source: str, stream: IO[str]) -> Iterator[Block]:
             message = f"the line is longer than {MAX_LINE_LENGTH:,} characters"
             raise FileError(source, message, first_line + len(lines) - 1)
         rows = [row for line in lines if (row := line.strip(_SEPARATORS))]
-        # One search of the text is far quicker than a test of each row.
-        if any(remark in text for remark in _REMARKS):
+        # Looking at first letters is far quicker, and most blocks have no remark.
+        if {row[0] for row in rows} & {remark[0] for remark in _REMARKS}:
             rows = [row for row in rows if not row.startswith(_REMARKS)]
         if not has_begun:
             headings += islice(takewhile(_is_heading, rows), _MOST_HEADINGS)

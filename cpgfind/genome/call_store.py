@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +15,17 @@ from cpgfind.formats.methylation_reader import Calls
 
 _ROW = np.dtype([("position", "i8"), ("strand", "i1"), ("methylated", "u4"), ("total", "u4")])
 ROWS_AT_ONCE = 1 << 18
+
+
+@contextmanager
+def open_scratch() -> Iterator[IO[bytes]]:
+    """A file without a name, so that nothing is left behind. Several stores may share it."""
+    scratch = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        yield scratch
+    finally:
+        with suppress(OSError):  # Closing tries a failed write again, and would hide its error.
+            scratch.close()
 
 
 class CallStore:

@@ -2,9 +2,8 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
@@ -16,7 +15,7 @@ from cpgfind.errors import CpgfindError, FileError, OptionError
 from cpgfind.formats.methylation_reader import MethylationReader
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.genome.call_store import CallStore
+from cpgfind.genome.call_store import CallStore, open_scratch
 from cpgfind.genome.loading import FilePath
 from cpgfind.genome.sites import Sites
 from cpgfind.hmm.symbols import UNKNOWN
@@ -45,8 +44,8 @@ def open_methylome(
     if not names or len(set(map(os.path.realpath, names))) < len(names):
         raise OptionError("give one or more methylation files, and each only once")
     readers = [MethylationReader(name, layout) for name in names]
-    with ExitStack() as stack:
-        files = [_File(reader, stack.enter_context(tempfile.TemporaryFile())) for reader in readers]
+    with open_scratch() as scratch:
+        files = [_File(reader, scratch) for reader in readers]
         _require_distinct_reads(readers)
         methylome = Methylome(files, alphabet)
         yield methylome

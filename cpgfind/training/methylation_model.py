@@ -25,7 +25,7 @@ TOTAL = _ranks + 1  # With METHYLATED, the counts that each symbol stands for.
 # A few million CpGs fix a dozen parameters as well as a whole genome does.
 _MOST_FITTED = 2_000_000
 _PIECE_LENGTH = 5000
-_ITERATIONS, _TOLERANCE = 100, 1e-6
+_ITERATIONS, _TOLERANCE = 100, 1e-5
 _FIRST_SWITCH = 0.01
 _FIRST_DISPERSION, _DISPERSIONS = 0.1, (0.001, 0.9)
 

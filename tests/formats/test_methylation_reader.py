@@ -122,6 +122,7 @@ GOOD = "c\t7\t9\t3\t9\n" * 200
         ("c 7 9 0 0\n", "no row has reads"),
         (MODKIT.replace("\tm\t", "\ta\t"), "called for 5mC"),
         ("c 7 8 33.3 3 9\n", "line 1: the percentage does not agree"),
+        ("c 7 8 33,3 3 6\n", "line 1: expected a number in column 4, not '33,3'"),
         ("c 7 500 3 9\n", "line 1: the row is not one site"),
         ("c\t?\t9\t3\t9\n" + GOOD, "line 1: expected a number in column 2"),
         (GOOD + "\nc\t7\t9\t3", "line 202: expected 5 columns, but found 4"),
