@@ -14,7 +14,8 @@ IN ?= genomes
 OUT ?= results
 
 KERNELS := $(wildcard cpgfind/_[a-z]*.py cpgfind/*/_[a-z]*.py)
-COPY_TREE := tar -c --exclude='*.so' --exclude='*.c' cpgfind models tests docs pyproject.toml README.md LICENSE Makefile
+COPY_TREE := tar -c --exclude='*.so' --exclude='*.c' benchmarks cpgfind docs models tests \
+	pyproject.toml README.md LICENSE Makefile
 INSTALLED := $(VENV)/installed
 DEVELOPING := $(VENV)/developing
 # A cpgfind that the caller names needs no setting up.

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
         Island,
         Run,
         Score,
+        UnmethylatedRegion,
         decode,
         evaluate,
         flanks,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
         simulate,
         state_path,
         train,
+        unmethylated,
         with_duration,
     )
     from cpgfind.errors import CpgfindError
@@ -33,6 +35,7 @@ __all__ = [
     "Run",
     "Score",
     "Sequences",
+    "UnmethylatedRegion",
     "decode",
     "evaluate",
     "flanks",
@@ -44,6 +47,7 @@ __all__ = [
     "simulate",
     "state_path",
     "train",
+    "unmethylated",
     "with_duration",
 ]
 _HOMES = ("errors", "formats.catalog", "api")

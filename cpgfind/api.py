@@ -49,6 +49,15 @@ class Run(NamedTuple):
     name: str
 
 
+class UnmethylatedRegion(NamedTuple):
+    """`cpgs` counts those that have reads."""
+
+    sequence: str
+    start: int
+    end: int
+    cpgs: int
+
+
 class Score(NamedTuple):
     sequence: str
     length: int
@@ -212,6 +221,25 @@ def simulate(
             map(Run, map(names.__getitem__, records), starts, ends, map(kinds.__getitem__, labels))
         ),
     )
+
+
+def unmethylated(
+    methylation: FilePath | Iterable[FilePath],
+    sequences: Source,
+    *,
+    min_cpgs: int | None = None,
+    layout: str | None = None,
+    threads: int | None = None,
+) -> list[UnmethylatedRegion]:
+    """Find the unmethylated regions in per-CpG calls, as `cpgfind unmethylated` does."""
+    from cpgfind.training.segmentation import unmethylated_regions  # It loads scipy.
+
+    regions: list[UnmethylatedRegion] = []
+    for batch, rows in unmethylated_regions(
+        methylation, _sequences(sequences), min_cpgs, layout, thread_count(threads)
+    ):
+        regions += map(UnmethylatedRegion, *_columns(batch, rows), rows[:, 2].tolist())
+    return regions
 
 
 def train(

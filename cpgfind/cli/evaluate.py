@@ -12,14 +12,7 @@ from cpgfind.cli import shared
 )
 @click.argument("calls", nargs=-1, required=True, type=shared.FILE)
 @click.option("--truth", required=True, type=shared.FILE, metavar="BED", help="The true regions.")
-@click.option(
-    "--fasta",
-    required=True,
-    multiple=True,
-    type=shared.FILE,
-    metavar="FASTA",
-    help="The sequences to compare on; may be repeated.",
-)
+@shared.fasta_option("The sequences to compare on; may be repeated.")
 @shared.model_option("-m", "--model", help="Take the alphabet from this model.  [default: DNA]")
 @shared.output
 @shared.unlabelled

@@ -21,6 +21,7 @@ from cpgfind.cli.score import score
 from cpgfind.cli.shared import examples
 from cpgfind.cli.simulate import simulate
 from cpgfind.cli.train import train
+from cpgfind.cli.unmethylated import unmethylated
 from cpgfind.errors import CpgfindError, OptionError
 
 
@@ -47,7 +48,10 @@ def _fail(context: click.Context, message: str, status: int) -> NoReturn:
 
 @click.group(
     cls=_Commands,
-    commands=[decode, posterior, train, evaluate, plot, score, sample, simulate, duration, models],
+    commands=[
+        *(decode, posterior, unmethylated, train, evaluate, plot),
+        *(score, sample, simulate, duration, models),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples("cpgfind decode genome.fa > islands.bed", "cpgfind decode --help"),
 )

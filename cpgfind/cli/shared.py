@@ -59,6 +59,12 @@ def model_option(*names: str, help: str, default: str | None = None) -> Decorato
     )
 
 
+def fasta_option(help: str) -> Decorator:
+    return click.option(
+        "--fasta", required=True, multiple=True, type=FILE, metavar="FASTA", help=help
+    )
+
+
 fasta = click.argument("fasta", nargs=-1, required=True, type=FILE)
 model = model_option(
     "-m", "--model", default=DEFAULT_MODEL, help="A shipped model or a model file."

@@ -45,7 +45,7 @@ def unmethylated(
     from cpgfind.formats.rows import print_table
     from cpgfind.training.segmentation import unmethylated_regions
 
-    with Job(also_read=files, **common) as job:
+    with Job(formats=["bed"], also_read=files, **common) as job:
         output = job.open()  # First, so that a bad path does not waste the work.
         count = covered = 0
         for batch, rows in unmethylated_regions(
