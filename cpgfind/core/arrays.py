@@ -21,7 +21,7 @@ def expand(sizes: Integers) -> tuple[Integers, Integers]:
     return items, np.arange(len(items)) - offsets(sizes)[items]
 
 
-def sum_by(groups: Integers, values: Floats, count: int) -> Floats:
+def sum_by(groups: NDArray[np.signedinteger], values: Floats | Integers, count: int) -> Floats:
     """Add up the values of each of `count` groups."""
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpgfind.core.arrays import Floats, Integers, expand, sum_by
-from cpgfind.hmm.layout import Layout, step_rows
+from cpgfind.hmm.layout import END_ENTRY, FIRST_ENTRY, FIRST_LABEL, Layout, step_rows
 
 
 class ClassSteps(NamedTuple):
@@ -63,7 +63,8 @@ def class_steps_of(layout: Layout, island: bytes) -> ClassSteps | None:
     keys, groups = np.unique(keys, return_inverse=True)
     widths = np.full(len(layout.widths), width)
     rows = step_rows(keys // width**2, layout.step_contexts, layout.step_following, widths)
-    rows += np.array([len(steps), len(steps), 0, 0, len(layout.slot_nodes)])
+    rows[:, [FIRST_ENTRY, END_ENTRY]] += len(steps)
+    rows[:, FIRST_LABEL] += len(layout.slot_nodes)
     members = np.bincount(classes[is_real])[sources]
     # An average would hide that some state of a class, or some symbol, is ruled out.
     symbols = np.where(steps // (layout.contexts + 1) == layout.letters, layout.letters, 1)

@@ -4,7 +4,7 @@ Each takes packed symbols and *segments* of them, which are independent sequence
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -45,45 +45,36 @@ class Engine:
 
     def __init__(self, model: Model, threads: int = 1, labels: Integers | None = None) -> None:
         self.model, self.threads = model, threads
-        self._labels = model.island.astype(np.int64) if labels is None else labels
+        self.labels = model.island.astype(np.int64) if labels is None else labels
+        self._tables = cache(partial(StepTables, model, self.labels))
 
-    @cached_property
-    def _best(self) -> StepTables:
-        return StepTables(self.model, self._labels, best=True)
+    def _blocks(
+        self, symbols: Symbols, segments: Integers, best: bool, by_class: bool = False
+    ) -> Blocks:
+        unknown = bool(intervals.overlaps(segments, symbols.unknown).any())
+        return Blocks(self._tables(best, unknown, by_class and unknown), symbols, segments)
 
-    @cached_property
-    def _best_by_class(self) -> StepTables:
-        return StepTables(self.model, self._labels, best=True, by_class=True)
-
-    @cached_property
-    def summed(self) -> StepTables:
-        return StepTables(self.model, self._labels, best=False)
-
-    def _swept(
-        self, tables: StepTables, symbols: Symbols, segments: Integers, forward: bool = False
-    ) -> tuple[Blocks, Floats]:
-        blocks = Blocks(tables, symbols, segments)
+    def _sweep(self, blocks: Blocks, forward: bool = False) -> Floats:
         scores = blocks.sweep(self.threads, forward)
         blocks.require_possible(scores)
-        return blocks, scores
+        return scores
 
     def log_likelihood(self, symbols: Symbols, segments: Integers) -> Floats:
         """The log probability of each segment, over all paths."""
-        return self._swept(self.summed, symbols, segments)[1]
+        return self._sweep(self._blocks(symbols, segments, best=False))
 
     def log_likelihood_or_minus_infinity(self, symbols: Symbols, segments: Integers) -> Floats:
         """The same, for a caller to whom a segment that the model cannot emit is no mistake."""
-        return Blocks(self.summed, symbols, segments).sweep(self.threads)
+        return self._blocks(symbols, segments, best=False).sweep(self.threads)
 
     def viterbi_score(self, symbols: Symbols, segments: Integers) -> Floats:
         """The log probability of each segment together with its best path."""
-        return self._swept(self._best, symbols, segments)[1]
+        return self._sweep(self._blocks(symbols, segments, best=True))
 
     def viterbi(self, symbols: Symbols, segments: Integers) -> Iterator[Integers]:
         """The best path, as successive arrays of runs: (start, end, label, segment)."""
-        return self._paths(
-            self._best_by_class, symbols, segments, np.empty((len(segments), 0), np.uint64)
-        )
+        blocks = self._blocks(symbols, segments, best=True, by_class=True)
+        return self._paths(blocks, np.empty((len(segments), 0), np.uint64))
 
     def sample(
         self, symbols: Symbols, segments: Integers, seeds: NDArray[np.uint64]
@@ -91,15 +82,12 @@ class Engine:
         """A path from the posterior, as runs. Each segment's row of `seeds` fixes its path."""
         if len(seeds) != len(segments):
             raise ValueError("each segment needs a row of seeds")
-        return self._paths(self.summed, symbols, segments, np.ascontiguousarray(seeds))
+        return self._paths(self._blocks(symbols, segments, best=False), np.ascontiguousarray(seeds))
 
-    def _paths(
-        self, tables: StepTables, symbols: Symbols, segments: Integers, seeds: NDArray[np.uint64]
-    ) -> Iterator[Integers]:
-        blocks, _ = self._swept(tables, symbols, segments)
-
+    def _paths(self, blocks: Blocks, seeds: NDArray[np.uint64]) -> Iterator[Integers]:
+        self._sweep(blocks)
         # Where every state has its own label, nearly every symbol may start a run.
-        length = blocks.task_length if self._labels.max() < 2 else _DETAILED_TASK_LENGTH
+        length = blocks.task_length if self.labels.max() < 2 else _DETAILED_TASK_LENGTH
         traced = self._traces(blocks, seeds, min(length, blocks.task_length), counting=False)
         return intervals.stitched(trace.runs for trace in traced)
 
@@ -145,7 +133,8 @@ class Engine:
         pieces cover those intervals and little else. A probability below `negligible` may be given
         as 0, which saves most of the work to a caller that rounds.
         """
-        blocks, _ = self._swept(self.summed, symbols, segments, forward=True)
+        blocks = self._blocks(symbols, segments, best=False)
+        self._sweep(blocks, forward=True)
         chosen, negligible = np.arange(len(blocks.rows)), negligible - _ROUNDING_MARGIN
         if wanted is not None:
             chosen = chosen[intervals.overlaps(blocks.rows, wanted)]
@@ -161,7 +150,8 @@ class Engine:
 
     def expected_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
         """How often each parameter is expected to be used, and the log-likelihood."""
-        blocks, scores = self._swept(self.summed, symbols, segments, forward=True)
+        blocks = self._blocks(symbols, segments, best=False)
+        scores = self._sweep(blocks, forward=True)
 
         def work(task: tuple[int, int]) -> Floats:
             tally = _new_tally(blocks.tables)
@@ -173,7 +163,8 @@ class Engine:
 
     def viterbi_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
         """How often the best path uses each parameter, and that path's log probability."""
-        blocks, scores = self._swept(self._best, symbols, segments)
+        blocks = self._blocks(symbols, segments, best=True)
+        scores = self._sweep(blocks)
         no_seeds = np.empty((len(segments), 0), np.uint64)
         traced = self._traces(blocks, no_seeds, blocks.task_length, counting=True)
         return _total(blocks.tables, (trace.tally for trace in traced)), float(scores.sum())

@@ -27,13 +27,15 @@ class StepTables:
     Every step is listed as sparse entries. A narrow model also has a dense matrix for each step
     over known symbols, followed by one for each *stride* of `span` such steps; both are indexed by
     the packed bits of the sequence. `labels` gives the number to report for each state.
-    `by_class` adds the steps of classes.py.
+    `unknown` adds the steps on unknown symbols, and `by_class` those of classes.py.
     """
 
-    def __init__(self, model: Model, labels: Integers, best: bool, by_class: bool = False) -> None:
+    def __init__(
+        self, model: Model, labels: Integers, best: bool, unknown: bool, by_class: bool = False
+    ) -> None:
         self.graph = graph = Graph(model, best)
-        self.layout = layout = layout_of(graph)
-        self.best, self._by_class = best, by_class
+        self.layout = layout = layout_of(graph, unknown)
+        self.best, self._by_class = best, by_class and unknown
         emissions = np.ones((model.size + 2, layout.letters + 2))
         emissions[: model.size, : layout.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]

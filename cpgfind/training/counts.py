@@ -10,9 +10,9 @@ from cpgfind.errors import CpgfindError, FileError
 from cpgfind.formats.interval_reader import LabelFile
 from cpgfind.genome.annotations import Labels
 from cpgfind.genome.batch import Batch
-from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
+from cpgfind.hmm.step_tables import StepTables
 
 # A label is a state's number or, counting on from the last state, one of these.
 _BEGIN, _END, _ISLAND, _BACKGROUND = range(4)
@@ -28,7 +28,7 @@ def labelled_counts(model: Model, batch: Batch, segments: Integers, labels: Labe
 
     The steps are the engine's own, so silent states get their share of each.
     """
-    tables = Engine(model).summed
+    tables = StepTables(model, model.island.astype(np.int64), best=False, unknown=True)
     layout, symbols = tables.layout, batch.symbols
     runs = intervals.intersect(_label_runs(model, batch, labels), segments)
     starts, ends = np.isin(runs[:, 0], segments[:, 0]), np.isin(runs[:, 1], segments[:, 1])

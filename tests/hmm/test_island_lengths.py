@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import cpgfind
-from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.graph import Graph
+from cpgfind.hmm.layout import layout_of
 from tests.helpers import make_model, rows
 
 
@@ -43,8 +44,9 @@ def test_the_chain_keeps_the_bases_and_costs_only_its_transitions():
     same = cpgfind.with_duration(durbin, "geometric", mean=1000)
     assert_allclose(same.matrix, durbin.matrix, rtol=1e-9)
     entries = [
-        len(Engine(cpgfind.with_duration(durbin, "minimum", shortest=n, mean=1000)).summed.weights)
+        len(layout_of(Graph(model, best=False), unknown=True).entry_edges)
         for n in (100, 400)
+        for model in [cpgfind.with_duration(durbin, "minimum", shortest=n, mean=1000)]
     ]
     assert entries[1] < 4.1 * entries[0]
 
