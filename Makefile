@@ -1,7 +1,7 @@
 # make demo    decode the bundled slice of human chr20
 # make test    run ruff, mypy and pytest
-# make batch   IN=genomes OUT=results [MODEL=human]: a BED and a bedGraph for each FASTA
-# make models  DATA=folder: train the shipped human models again
+# make batch   IN=genomes OUT=results [MODEL=mammal]: a BED and a bedGraph for each FASTA
+# make models  DATA=folder: train the shipped models again
 # make bench   DATA=folder: time and memory beside other tools
 # make accuracy, make scale, make test-bounds, make test-lowest: see docs/architecture.md
 
@@ -9,7 +9,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CPGFIND ?= $(BIN)/cpgfind
-MODEL ?= human
+MODEL ?= mammal
 IN ?= genomes
 OUT ?= results
 
@@ -73,13 +73,20 @@ test-lowest:
 data:
 	@test -d "$(DATA)" || { echo 'set DATA to the folder that holds chr20.fa.gz' >&2; exit 2; }
 
-TRAIN = $(CPGFIND) train "$(DATA)/chr20.fa.gz" --labels "$(DATA)/chr20.blood_unmethylated.bed"
-TRAINED_ON = fitted to unmethylated regions of human chr20 in blood
+# chr22 is kept for testing.
+labels = $(foreach name,$(1),--labels "$(DATA)/$(name).bed")
+HUMAN = "$(DATA)/chr20.fa.gz" "$(DATA)/hg38/chr19.fa.gz" $(call labels,chr20.blood_unmethylated \
+	chr20.adipose_unmethylated chr20.capseq hg38/chr19.adipose_unmethylated hg38/chr19.capseq)
+MOUSE = "$(DATA)/mm9/chr17.fa.gz" $(call labels,mm9/chr17.capseq)
+TRAIN = $(CPGFIND) train --from-scratch --unlabelled skip
 
 models: data $(READY)
-	$(TRAIN) --name human --description 'The default: $(TRAINED_ON)' -o models/human.yaml
-	$(TRAIN) --order 4 --name human-order4 -o models/human-order4.yaml \
-		--description 'The most accurate: four bases of context, $(TRAINED_ON)'
+	$(TRAIN) $(HUMAN) $(MOUSE) --name mammal -o models/mammal.yaml \
+		--description 'The default: three classes, from human chr19 and chr20 and mouse chr17'
+	$(TRAIN) $(HUMAN) --name human-order4 -o models/human-order4.yaml \
+		--description 'Three classes, from human chr19 and chr20 alone'
+	$(TRAIN) $(HUMAN) --order 1 --name human -o models/human.yaml \
+		--description 'The classic 8 states, from human chr19 and chr20'
 
 bench accuracy: data tools
 	$(BIN)/python -m compileall -q cpgfind

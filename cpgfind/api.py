@@ -15,12 +15,14 @@ from cpgfind.analysis.scoring import Scorer
 from cpgfind.analysis.statistics import IslandStatistics
 from cpgfind.core.arrays import Floats, Integers, offsets
 from cpgfind.core.options import DEFAULT_MODEL, SIMULATED_MODEL
+from cpgfind.core.progress import Progress, unreported
 from cpgfind.core.threads import thread_count
 from cpgfind.formats.catalog import load_model
 from cpgfind.formats.fasta_writer import NAME_PREFIX
 from cpgfind.formats.interval_reader import LabelFile, given_labels, is_interval, read_labels
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.floors import with_floors
 from cpgfind.genome.loading import Sequences
 from cpgfind.genome.sources import FilePath, SequenceSource
 from cpgfind.hmm import island_lengths
@@ -78,17 +80,21 @@ def _intervals(source: Intervals, model: Model | None) -> LabelFile:
     return given_labels(source, allow_sites)
 
 
-def _sets_of_calls(calls: Any) -> list[Any]:
-    if isinstance(calls, str | os.PathLike) or not isinstance(calls, Iterable):
-        return [calls]
-    items = list(calls)
+def _sets_of_intervals(given: Any) -> list[Any]:
+    if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable):
+        return [given]
+    items = list(given)
     return [items] if not items or is_interval(items[0]) else items
 
 
 def _open(
-    source: Source, model: ModelSource, threads: int | None
+    source: Source,
+    model: ModelSource,
+    threads: int | None,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
 ) -> tuple[Model, Iterator[Batch], int]:
-    loaded, count = load_model(model), thread_count(threads)
+    loaded, count = with_floors(load_model(model), min_cpg, min_gc), thread_count(threads)
     return loaded, _sequences(source).batches(loaded.alphabet, count), count
 
 
@@ -109,10 +115,12 @@ def decode(
     threshold: float | None = None,
     min_length: int | None = None,
     merge: int = 0,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
     threads: int | None = None,
 ) -> list[Island]:
     """Find the islands."""
-    model, batches, threads = _open(sequences, model, threads)
+    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
     caller = IslandCaller(model, IslandOptions(method, threshold, min_length, merge), threads)
     islands: list[Island] = []
     for batch, found in caller.call_each(batches):
@@ -125,11 +133,13 @@ def flanks(
     sequences: Source,
     model: ModelSource = DEFAULT_MODEL,
     *,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> list[Run]:
     """Tile the sequences as island, shore, shelf and open sea, with the options of `decode`."""
-    model, batches, threads = _open(sequences, model, threads)
+    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
     runs: list[Run] = []
     for batch, tiles in tile(IslandCaller(model, IslandOptions(**options), threads), batches):
         runs += _runs(batch, tiles, KINDS)
@@ -137,10 +147,15 @@ def flanks(
 
 
 def state_path(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
+    sequences: Source,
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
+    threads: int | None = None,
 ) -> list[Run]:
     """The Viterbi path, as runs of one state."""
-    model, batches, threads = _open(sequences, model, threads)
+    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
     engine = paths.state_engine(model, threads)
     runs: list[Run] = []
     for batch in batches:
@@ -150,10 +165,15 @@ def state_path(
 
 
 def posterior(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
+    sequences: Source,
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
+    threads: int | None = None,
 ) -> Iterator[tuple[str, Floats]]:
     """Yield each record's name and the island probability of each base, which is NaN in a gap."""
-    model, batches, threads = _open(sequences, model, threads)
+    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
     engine = island_engine(model, threads)
     return (record for batch in batches for record in track.probabilities(engine, batch))
 
@@ -181,10 +201,12 @@ def sample(
     count: int = 1,
     seed: int = 0,
     states: bool = False,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
     threads: int | None = None,
 ) -> list[list[Run]]:
     """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
-    model, batches, threads = _open(sequences, model, threads)
+    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
     sampler = paths.Sampler(model, count, seed, states, threads)
     runs: list[Run] = []
     draws = [np.empty(0, np.int64)]
@@ -244,11 +266,15 @@ def unmethylated(
 
 def train(
     sequences: Source,
-    labels: Intervals | None = None,
+    labels: Intervals | Iterable[Intervals] | None = None,
     *,
     method: str | None = None,
     model: ModelSource | None = None,
     order: int | None = None,
+    classes: int | None = None,
+    from_scratch: bool = False,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
     update: str | None = None,
     iterations: int | None = None,
     tolerance: float | None = None,
@@ -259,16 +285,25 @@ def train(
     name: str = "",
     description: str = "",
     threads: int | None = None,
+    progress: Progress = unreported,
 ) -> Model:
-    """Fit a model. The options, and their defaults, are those of `cpgfind train`."""
-    from cpgfind.training import plan  # Only training pays for importing it.
+    """Fit a model. The options, and their defaults, are those of `cpgfind train`.
+
+    `progress` may be `tqdm.tqdm`, for a bar along each long part of the work.
+    """
+    from cpgfind.training import plan, settings  # Only training pays for importing it.
 
     model = None if model is None else load_model(model)
-    options = plan.TrainingOptions(
-        labels=None if labels is None else _intervals(labels, model),
+    sets = [] if labels is None else _sets_of_intervals(labels)
+    options = settings.TrainingOptions(
+        labels=tuple(_intervals(each, model) for each in sets),
         method=method,
         model=model,
         order=order,
+        classes=classes,
+        from_scratch=from_scratch,
+        min_cpg=min_cpg,
+        min_gc=min_gc,
         update=update,
         iterations=iterations,
         tolerance=tolerance,
@@ -279,7 +314,7 @@ def train(
         name=name,
         description=description,
     )
-    return plan.train(_sequences(sequences), options, thread_count(threads))
+    return plan.train(_sequences(sequences), options, thread_count(threads), progress)
 
 
 def evaluate(
@@ -296,7 +331,7 @@ def evaluate(
     `model` gives the alphabet, where the sequences could be mistaken for DNA.
     """
     model = None if model is None else load_model(model)
-    truth_file, *call_files = (_intervals(s, model) for s in (truth, *_sets_of_calls(calls)))
+    truth_file, *call_files = (_intervals(s, model) for s in (truth, *_sets_of_intervals(calls)))
     alphabet = None
     if model is not None:
         alphabet = dna.BASES if dna.is_dna(model.alphabet) else model.alphabet

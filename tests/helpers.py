@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from cpgfind import Model, Sequences
+from cpgfind.hmm.chains import chain_model
 from cpgfind.hmm.model import Transitions
-from cpgfind.training.chains import chain_model
 
 DATA = Path(__file__).parent / "data"
 SLICE = DATA / "chr20_slice.fa.gz"
@@ -84,8 +84,8 @@ def random_model(random, emitting, silent=0, end=False, alphabet="abc", zeros=0.
     )
 
 
-def random_cpg_model(random, order=1):
-    switches = np.array([[1, 0.01], [0.005, 1]])[:, :, None, None]
-    pair = (random.random((2, 2, 4**order, 4)) + 0.2) * switches
-    model = chain_model(pair / pair.sum(axis=(1, 3), keepdims=True))
+def random_cpg_model(random, order=1, classes=2):
+    switches = np.where(np.eye(classes), 1, 0.01 / np.arange(1, classes + 1)[:, None])
+    table = (random.random((classes, classes, 4**order, 4)) + 0.2) * switches[:, :, None, None]
+    model = chain_model(table / table.sum(axis=(1, 3), keepdims=True))
     return replace(model, start=normalised(random.random(model.size)), min_length=1)

@@ -44,7 +44,7 @@ def test_a_module_imports_nothing_from_above(module):
     home = module.parts[0]
     for target, *rest in imported(tree(module)):
         assert DEPTH[target] >= DEPTH[home]
-        assert (home, target) != ("formats", "hmm") or rest[0] == "model"
+        assert (home, target) != ("formats", "hmm") or rest[0] in ("model", "chains")
 
 
 def test_no_two_modules_share_a_name():

@@ -15,6 +15,7 @@ from cpgfind.core.options import DECODING_METHODS, refuse, require_choice, requi
 from cpgfind.errors import ModelError
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.floors import eligible
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
 
@@ -66,14 +67,17 @@ class IslandCaller:
         return islands[intervals.lengths(islands) >= shortest]
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
-        if self.options.method == "viterbi":
-            return self.engine.viterbi(batch.symbols, batch.wanted_segments)
         threshold = 0.5 if self.options.threshold is None else self.options.threshold
+        # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
+        floors = self.model.floors if threshold else None
+        stretches = eligible(batch.symbols, batch.wanted_segments, floors, self.engine.threads)
+        if self.options.method == "viterbi":
+            return self.engine.viterbi(batch.symbols, stretches)
 
         def above(pieces: Integers, values: Floats) -> Integers:
             return track.level_runs(pieces, np.greater_equal(values, threshold, out=values))
 
-        return self.engine.posterior(batch.symbols, batch.wanted_segments, above, None, threshold)
+        return self.engine.posterior(batch.symbols, stretches, above, None, threshold)
 
     def call_each(
         self, batches: Iterable[Batch], margin: int = 0
@@ -86,7 +90,8 @@ class IslandCaller:
             islands = self.call(batch.widened(margin))
             self.count += len(batch.touching(islands))
             self.covered += int(intervals.lengths(batch.touching(islands)).sum())
-            self._examined += batch.known_length if batch.window is None else 0
+            known = intervals.subtract(batch.clipped(batch.segments), batch.symbols.unknown)
+            self._examined += int(intervals.lengths(known).sum())
             yield batch, islands
         is_judged = dna.is_dna(self.model.alphabet) and self._examined >= _ENOUGH_TO_JUDGE
         if is_judged and self.covered > _IMPLAUSIBLE_SHARE * self._examined:

@@ -1,6 +1,7 @@
 """Whole paths through a model: the best one, or draws from the posterior."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,13 +9,17 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.core.options import require_range
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.floors import eligible
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
 
 _MOST_PATHS = 10**9
 # Bounds on the work handed to the engine at once.
-_SEGMENTS_AT_ONCE = 1 << 16
+_PIECES_AT_ONCE = 1 << 16
 _SYMBOLS_AT_ONCE = 1 << 27
+# The last columns of a piece of sequence, and of a run.
+_RECORD, _IS_ELIGIBLE = 2, 3
+_LABEL, _PIECE = 2, 3
 
 
 def by_state(model: Model, asked: bool) -> bool:
@@ -34,9 +39,43 @@ def state_engine(model: Model, threads: int) -> Engine:
 
 def best_path(engine: Engine, batch: Batch) -> Iterator[Integers]:
     """Rows of (start, end, label)."""
+    pieces = _pieces(engine, batch)
     with batch.naming_failures():
-        for runs in engine.viterbi(batch.symbols, batch.wanted_segments):
-            yield batch.clipped(runs[:, :3])
+        for runs in _follow(
+            engine, pieces, lambda engine, chosen: engine.viterbi(batch.symbols, pieces[chosen])
+        ):
+            yield batch.clipped(runs[:, :_PIECE])
+
+
+def _pieces(engine: Engine, batch: Batch) -> Integers:
+    """The wanted segments, cut where eligibility changes: (start, end, record, is eligible)."""
+    inside = eligible(batch.symbols, batch.wanted_segments, engine.model.floors, engine.threads)
+    outside = intervals.subtract(batch.wanted_segments, inside)
+    flags = np.repeat([1, 0], [len(inside), len(outside)])
+    pieces = np.column_stack((np.concatenate((inside, outside)), flags))
+    return batch.touching(pieces[np.argsort(pieces[:, 0])])
+
+
+@lru_cache(maxsize=1)
+def _background(engine: Engine) -> Engine:
+    return Engine(engine.model.restricted(~engine.model.island), engine.threads, engine.labels)
+
+
+def _follow(
+    engine: Engine, pieces: Integers, path: Callable[[Engine, Integers], Iterator[Integers]]
+) -> Iterator[Integers]:
+    """Take a `path` through each piece; where the floors fail, among background states alone."""
+
+    def runs_of(engine: Engine, chosen: Integers) -> Iterator[Integers]:
+        for runs in path(engine, chosen) if len(chosen) else ():
+            runs[:, _PIECE] = chosen[runs[:, _PIECE]]
+            yield runs
+
+    inside, outside = (np.flatnonzero(pieces[:, _IS_ELIGIBLE] == flag) for flag in (1, 0))
+    if not len(outside):
+        return runs_of(engine, inside)
+    both = runs_of(engine, inside), runs_of(_background(engine), outside)
+    return intervals.interleaved(*both, column=_PIECE)
 
 
 class Sampler:
@@ -46,32 +85,38 @@ class Sampler:
         require_range("the number of paths", count, 1, _MOST_PATHS)
         require_range("the seed", seed, 0)
         self.model, self.count, self.seed = model, count, seed
-        self.states = by_state(model, states)
-        self.names = label_names(model, states)
+        self.states, self.names = by_state(model, states), label_names(model, states)
         self._engine = state_engine(model, threads) if self.states else Engine(model, threads)
 
     def sample(self, batch: Batch) -> Iterator[Integers]:
         """Rows of (start, end, label, draw), by record, then draw, then position."""
+        pieces = _pieces(self._engine, batch)
+        if not self.states:
+            pieces = pieces[pieces[:, _IS_ELIGIBLE] == 1]
         with batch.naming_failures():
-            for segments, draws in self._turns(batch.wanted_segments):
-                # A path depends on its place in the input, not on how the input was divided up.
-                place = (
-                    batch.first_number + segments[:, 2],
-                    segments[:, 0] - batch.origins(segments),
-                )
-                seeds = np.column_stack((np.full_like(draws, self.seed), draws, *place))
-                for runs in self._engine.sample(batch.symbols, segments, seeds.astype(np.uint64)):
-                    runs[:, 3] = draws[runs[:, 3]]
-                    yield batch.clipped(runs if self.states else runs[runs[:, 2] == 1])
+            for chosen, draws in self._turns(pieces):
+                for runs in self._draw(batch, chosen, draws):
+                    runs[:, _PIECE] = draws[runs[:, _PIECE]]
+                    yield batch.clipped(runs if self.states else runs[runs[:, _LABEL] == 1])
 
-    def _turns(self, segments: Integers) -> Iterator[tuple[Integers, Integers]]:
-        """Each segment once for each draw, in the order of the output and in portions."""
-        _, firsts, sizes = np.unique(segments[:, 2], return_index=True, return_counts=True)
+    def _draw(self, batch: Batch, pieces: Integers, draws: Integers) -> Iterator[Integers]:
+        # A path depends on its place in the input, not on how the input was divided up.
+        place = batch.first_number + pieces[:, _RECORD], pieces[:, 0] - batch.origins(pieces)
+        seeds = np.column_stack((np.full_like(draws, self.seed), draws, *place)).astype(np.uint64)
+
+        def path(engine: Engine, chosen: Integers) -> Iterator[Integers]:
+            return engine.sample(batch.symbols, pieces[chosen], seeds[chosen])
+
+        return _follow(self._engine, pieces, path)
+
+    def _turns(self, pieces: Integers) -> Iterator[tuple[Integers, Integers]]:
+        """Each piece once for each draw, in the order of the output and in portions."""
+        _, firsts, sizes = np.unique(pieces[:, _RECORD], return_index=True, return_counts=True)
         starts = offsets(sizes * self.count)
-        for first in range(0, starts[-1], _SEGMENTS_AT_ONCE):
-            turns = np.arange(first, min(first + _SEGMENTS_AT_ONCE, starts[-1]))
+        for first in range(0, starts[-1], _PIECES_AT_ONCE):
+            turns = np.arange(first, min(first + _PIECES_AT_ONCE, starts[-1]))
             records = np.searchsorted(starts, turns, side="right") - 1
             draws, ranks = np.divmod(turns - starts[records], sizes[records])
-            chosen = segments[firsts[records] + ranks]
+            chosen = pieces[firsts[records] + ranks]
             for part in intervals.grouped(chosen, _SYMBOLS_AT_ONCE):
                 yield chosen[part], draws[part]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, offsets, sum_by
 from cpgfind.core.options import require_range
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.floors import eligible
 from cpgfind.hmm.engine import Engine
 
 
@@ -32,22 +34,27 @@ def level_runs(pieces: Integers, values: Floats, scale: float = 1) -> Integers:
     return runs[: _levels.find_runs(np.ascontiguousarray(pieces), values, scale, runs)].copy()
 
 
+def _eligible(engine: Engine, batch: Batch, segments: Integers) -> Integers:
+    return eligible(batch.symbols, segments, engine.model.floors, engine.threads)
+
+
 def track(engine: Engine, batch: Batch, options: TrackOptions) -> Iterator[Integers]:
     """Rows of (start, end, probability in units of the last decimal), equal neighbours merged."""
-    scale = 10.0**options.precision
+    scale, size = 10.0**options.precision, options.bin_size
+    around = batch.widened(size - 1)
+    stretches = around.touching(_eligible(engine, batch, batch.wanted_segments))
     with batch.naming_failures():
-        if options.bin_size == 1:
-            runs = engine.posterior(
-                batch.symbols,
-                batch.wanted_segments,
-                lambda pieces, values: level_runs(pieces, values, scale),
-                batch.window,
-                negligible=0.5 / scale,
-            )
+        if size == 1:
+            summarise = partial(level_runs, scale=scale)
+            runs = engine.posterior(batch.symbols, stretches, summarise, batch.window, 0.5 / scale)
         else:
-            bins = bin_means(engine, batch, options.bin_size)
-            runs = (_rounded_bins(places, means * scale) for places, means in bins)
-        yield from map(batch.clipped, intervals.stitched(runs))
+            bins = _bin_means(engine, around, stretches, size)
+            runs = (_valued(places, means * scale + 0.5) for places, means in bins)
+        rest = intervals.subtract(
+            around.clipped(batch.wanted_segments), intervals.union(_to_bins(batch, stretches, size))
+        )
+        runs = intervals.interleaved(runs, [_valued(rest, np.zeros(len(rest)))], column=0)
+        yield from map(batch.clipped, intervals.stitched(map(intervals.join_equal, runs)))
 
 
 def track_rows(
@@ -62,28 +69,38 @@ def track_rows(
             )
 
 
-def _rounded_bins(bins: Integers, means: Floats) -> Integers:
-    runs = np.column_stack((bins[:, :2], (means + 0.5).astype(np.int64)))
-    return intervals.join(runs, (runs[1:, 0] == runs[:-1, 1]) & (runs[1:, 2] == runs[:-1, 2]))
+def _valued(places: Integers, values: Floats) -> Integers:
+    return np.column_stack((places[:, :2], values.astype(np.int64)))
 
 
-def bin_means(engine: Engine, batch: Batch, size: int) -> Iterator[tuple[Integers, Floats]]:
-    """Bins counted from the start of each record and cut at gaps, with their mean probability."""
+def _to_bins(batch: Batch, rows: Integers, size: int) -> Integers:
+    """Widen intervals to whole bins, which count from the start of a record and stop at gaps."""
+    origins = batch.origins(rows)
+    limits = batch.segments[intervals.locate(batch.segments, rows[:, 0])]
+    starts = rows[:, 0] - (rows[:, 0] - origins) % size
+    ends = rows[:, 1] + (origins - rows[:, 1]) % size
+    return intervals.between(np.maximum(starts, limits[:, 0]), np.minimum(ends, limits[:, 1]))
+
+
+def _bin_means(
+    engine: Engine, batch: Batch, stretches: Integers, size: int
+) -> Iterator[tuple[Integers, Floats]]:
+    """The bins that the stretches reach into, with their mean probability."""
 
     def partial_sums(pieces: Integers, values: Floats) -> tuple[Integers, Floats]:
-        origins = batch.origins(pieces)
-        parts = intervals.split(np.column_stack((pieces, origins)), size, origins)
-        return parts, np.add.reduceat(values, offsets(intervals.lengths(parts))[:-1])
+        whole = _to_bins(batch, pieces, size)
+        parts = intervals.split(np.column_stack((pieces, whole)), size, batch.origins(pieces))
+        sums = np.add.reduceat(values, offsets(intervals.lengths(parts))[:-1])
+        # A part at either end of its piece has the rest of its bin outside.
+        at_end = parts[:, :2] == pieces[intervals.locate(pieces, parts[:, 0])]
+        return np.where(at_end, parts[:, 2:], parts[:, :2]), sums
 
-    bins, sums = np.empty((0, 3), np.int64), np.empty(0)
-    for parts, part_sums in engine.posterior(
-        batch.symbols, batch.wanted_segments, partial_sums, batch.widened(size).window
-    ):
+    bins, sums = np.empty((0, 2), np.int64), np.empty(0)
+    for parts, part_sums in engine.posterior(batch.symbols, stretches, partial_sums, batch.window):
         # The last bin is held back, since the next piece may add to it.
         bins, sums = np.concatenate((bins[-1:], parts)), np.concatenate((sums[-1:], part_sums))
-        same_bin = (bins[1:, 0] == bins[:-1, 1]) & ((bins[1:, 0] - bins[1:, 2]) % size != 0)
-        bins = intervals.join(bins, same_bin)
-        sums = np.add.reduceat(sums, np.flatnonzero(np.append(True, ~same_bin)))
+        firsts = np.flatnonzero(np.diff(bins[:, 0], prepend=-1))
+        bins, sums = bins[firsts], np.add.reduceat(sums, firsts)
         yield bins[:-1], sums[:-1] / intervals.lengths(bins[:-1])
     yield bins[-1:], sums[-1:] / intervals.lengths(bins[-1:])
 
@@ -102,6 +119,8 @@ def mean_posterior(engine: Engine, batch: Batch, stretches: Integers) -> Floats:
         return parts[:, 0], np.add.reduceat(np.append(values, 0), edges)[::2]
 
     segments = batch.segments[intervals.overlaps(batch.segments, stretches)]
+    segments = _eligible(engine, batch, segments)
+    segments = segments[intervals.overlaps(segments, stretches)]
     found = [(np.empty(0, np.int64), np.empty(0))]
     found += engine.posterior(batch.symbols, segments, partial_sums, stretches)
     starts, sums = map(np.concatenate, zip(*found, strict=True))
@@ -115,13 +134,15 @@ def probabilities(engine: Engine, batch: Batch) -> Iterator[tuple[str, Floats]]:
     if not len(spans):
         return
     first = int(spans[0, 0])
-    values = np.full(spans[-1, 1] - first, np.nan)
+    edges = np.concatenate(([first], batch.clipped(batch.segments)[:, :2].ravel(), spans[-1:, 1]))
+    values = np.repeat(np.resize([np.nan, 0], len(edges) - 1), np.diff(edges))
+    stretches = batch.touching(_eligible(engine, batch, batch.wanted_segments))
 
     def store(pieces: Integers, found: Floats) -> None:
         for start, end, shift in batch.clipped(_with_shifts(pieces)).tolist():
             values[start - first : end - first] = found[start + shift : end + shift]
 
     with batch.naming_failures():
-        list(engine.posterior(batch.symbols, batch.wanted_segments, store, batch.window))
+        list(engine.posterior(batch.symbols, stretches, store, batch.window))
     for start, end, record in spans.tolist():
         yield batch.names[record], values[start - first : end - first]

@@ -10,7 +10,7 @@ from cpgfind.formats.file_names import ISLAND_FORMATS
 @click.command(
     epilog=shared.examples(
         "cpgfind decode genome.fa.gz > islands.bed",
-        "cpgfind decode -m human-order4 --format tsv --region chr20 genome.fa",
+        "cpgfind decode -m durbin --format tsv --region chr20 genome.fa",
     )
 )
 @shared.fasta
@@ -28,6 +28,7 @@ from cpgfind.formats.file_names import ISLAND_FORMATS
 @click.option("--states", is_flag=True, help="Write the whole Viterbi path, as runs of one state.")
 @shared.chrom_sizes
 @shared.region
+@shared.floors
 @shared.reading
 def decode(
     method: str,

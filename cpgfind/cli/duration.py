@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.core.options import DISTRIBUTIONS
+from cpgfind.core.options import DISTRIBUTIONS, EIGHT_STATE_MODEL
 
 
 @click.command(
@@ -13,7 +13,9 @@ from cpgfind.core.options import DISTRIBUTIONS
     )
 )
 @click.argument("distribution", type=click.Choice(list(DISTRIBUTIONS)), metavar="DISTRIBUTION")
-@shared.model
+@shared.model_option(
+    "-m", "--model", default=EIGHT_STATE_MODEL, help="A shipped model or a model file."
+)
 @shared.output
 @click.option("--mean", type=float, metavar="M", help="The mean length.")
 @click.option("--shortest", type=int, metavar="N", help="The least length.")

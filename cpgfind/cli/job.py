@@ -22,6 +22,7 @@ from cpgfind.formats.catalog import load_model, model_path
 from cpgfind.formats.file_names import FORMATS, output_format
 from cpgfind.formats.output_streams import open_output, seekable_output
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.floors import with_floors
 from cpgfind.genome.loading import Sequences
 from cpgfind.hmm.model import Model
 
@@ -41,6 +42,8 @@ class Job(ExitStack):
         formats: Sequence[str],
         fasta: Sequence[str] = (),
         model: str | None = None,
+        min_cpg: float | None = None,
+        min_gc: float | None = None,
         also_read: Iterable[str | None] = (),
         labels_output: str | None = None,
         chrom_sizes: str | None = None,
@@ -52,6 +55,7 @@ class Job(ExitStack):
     ) -> None:
         super().__init__()
         self.output, self._model, self._chrom_sizes = output, model, chrom_sizes
+        self._floors = min_cpg, min_gc
         self.threads = thread_count(threads)
         inputs = [*fasta, model and model_path(model), *also_read]
         _check_files(
@@ -115,9 +119,19 @@ class Job(ExitStack):
         )
         self.sequences.on_read = self._bar.update
 
+    def progress(self, steps: Iterable[Any], title: str, total: int) -> Iterable[Any]:
+        """Pass on the steps of some work that follows the reading, with a bar of their own."""
+        if not self._is_watched:
+            return steps
+        from tqdm import tqdm
+
+        self._bar.close()
+        self._bar = tqdm(steps, title, total, leave=False, delay=_PROGRESS_DELAY)
+        return self._bar
+
     def load_model(self) -> Model:
         assert self._model is not None
-        return load_model(self._model)
+        return with_floors(load_model(self._model), *self._floors)
 
     def batches(self, model: Model, *observers: Callable[[Batch], object]) -> Iterator[Batch]:
         """The batches that output is wanted for. The observers see the others too."""

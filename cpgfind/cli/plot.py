@@ -33,6 +33,7 @@ from cpgfind.cli import shared
     help="Draw these intervals beneath; may be repeated.",
 )
 @shared.calling
+@shared.floors
 @shared.reading
 def plot(
     tracks: tuple[str, ...],

@@ -20,6 +20,7 @@ from cpgfind.core.options import refuse
 @click.option("--track-line", is_flag=True, help="Begin with the line that genome browsers want.")
 @shared.chrom_sizes
 @shared.region
+@shared.floors
 @shared.reading
 def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) -> None:
     """Write each base's island probability as bedGraph or bigWig.

@@ -13,6 +13,7 @@ from cpgfind.cli import shared
 @shared.seed
 @click.option("--states", is_flag=True, help="Write every run of one state, not only the islands.")
 @shared.region
+@shared.floors
 @shared.reading
 def sample(count: int, seed: int, states: bool, **common: Any) -> None:
     """Draw paths from the exact posterior, as BED.

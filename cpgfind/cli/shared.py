@@ -136,3 +136,17 @@ calling = together(
         help="Join islands at most N bases apart, never over a gap.",
     ),
 )
+floors = together(
+    click.option(
+        "--min-cpg",
+        type=float,
+        metavar="X",
+        help="Least CpGs per base around an island; 0 for no floor.  [default: the model's]",
+    ),
+    click.option(
+        "--min-gc",
+        type=float,
+        metavar="X",
+        help="Least G+C fraction around an island; 0 for no floor.  [default: the model's]",
+    ),
+)

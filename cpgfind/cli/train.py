@@ -9,7 +9,8 @@ from cpgfind.core.options import TRAINING_METHODS, UPDATES
 @click.command(
     epilog=shared.examples(
         "cpgfind train genome.fa.gz -o species.yaml",
-        "cpgfind train chr20.fa.gz --labels unmethylated.bed --order 4 -o model.yaml",
+        "cpgfind train chr20.fa.gz --labels unmethylated.bed -o model.yaml",
+        "cpgfind train genome.fa.gz --method baum-welch -o eight-states.yaml",
     )
 )
 @shared.fasta
@@ -17,18 +18,30 @@ from cpgfind.core.options import TRAINING_METHODS, UPDATES
 @click.option(
     "--labels",
     multiple=True,
-    callback=shared.only_one,
     type=shared.FILE,
     metavar="BED",
-    help="Known islands, or known states.",
+    help="Known islands, or known states; may be repeated.",
 )
 @click.option(
     "--method",
     type=click.Choice(TRAINING_METHODS),
-    help="[default: discriminative with labels, baum-welch without]",
+    help="[default: discriminative with labels, adapt without]",
 )
 @shared.model_option("-m", "--model", help="The model to start from.  [default: built in]")
-@click.option("--order", type=int, metavar="K", help="Bases of context, 1 to 5.  [default: 1]")
+@click.option(
+    "--order",
+    type=int,
+    metavar="K",
+    help="Bases of context, 1 to 5.  [default: 4 for discriminative, else 1]",
+)
+@click.option(
+    "--classes",
+    type=int,
+    metavar="N",
+    help="2, or 3 for two backgrounds.  [default: 3; 2 at order 1]",
+)
+@click.option("--from-scratch", is_flag=True, help="Fit the labels from a neutral start.")
+@shared.floors
 @click.option(
     "--update",
     type=click.Choice(UPDATES),
@@ -61,24 +74,27 @@ def train(
     mask: bool,
     input_format: str | None,
     quiet: bool,
+    labels: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Fit a model to sequence, with labels or without.
 
-    Without labels, Baum-Welch adapts a CpG model to a new species. With labels, the model is
-    tuned to reproduce them; --method counts gives the plain maximum-likelihood estimate instead.
+    Without labels, the default model is adapted to a new species: it learns to pass over that
+    genome's own CpG-rich repeats. With labels, it is tuned to reproduce them. The textbook's
+    methods are counts, baum-welch and viterbi, which the options from --update to --prior-weight
+    are for.
     """
     from cpgfind import api
     from cpgfind.cli.job import Job
     from cpgfind.formats.catalog import model_path
     from cpgfind.formats.model_writer import model_text
 
-    others = [options["labels"], options["prior"] and model_path(options["prior"])]
+    others = [*labels, options["prior"] and model_path(options["prior"])]
     reading: dict[str, Any] = {"mask": mask, "input_format": input_format, "quiet": quiet}
     with Job(
         output, formats=["yaml"], fasta=fasta, model=options["model"], also_read=others, **reading
     ) as job:
         file = job.open()  # First, so that a bad path does not waste the training.
-        model = api.train(job.sequences, **options)
+        model = api.train(job.sequences, labels or None, progress=job.progress, **options)
         file.write(model_text(model).encode())
         job.summary = f"trained {model.size:,} states on {model.training['data']['length']:,} bases"

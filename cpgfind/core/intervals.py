@@ -33,6 +33,11 @@ def join(intervals: Integers, joins_previous: Flags) -> Integers:
     return joined
 
 
+def join_equal(runs: Integers) -> Integers:
+    """Fuse the rows of (start, end, value) that touch and have the same value."""
+    return join(runs, (runs[1:, 0] == runs[:-1, 1]) & (runs[1:, 2] == runs[:-1, 2]))
+
+
 def union(intervals: Integers) -> Integers:
     """Tidy intervals that may be unsorted, overlapping, touching or empty."""
     intervals = intervals[lengths(intervals) > 0, :2]
@@ -105,3 +110,21 @@ def stitched(parts: Iterable[Integers]) -> Iterator[Integers]:
         held = rows
     if held is not None:
         yield held
+
+
+def interleaved(
+    first: Iterable[Integers], second: Iterable[Integers], column: int
+) -> Iterator[Integers]:
+    """Merge two streams of arrays whose rows are in order by a column, and share no value of it."""
+    ours, theirs = filter(len, first), filter(len, second)
+    rows, others = next(ours, None), next(theirs, None)
+    while rows is not None and others is not None:
+        if rows[-1, column] > others[-1, column]:
+            rows, others, ours, theirs = others, rows, theirs, ours
+        earlier, others = np.split(others, [np.searchsorted(others[:, column], rows[-1, column])])
+        yield np.insert(rows, np.searchsorted(rows[:, column], earlier[:, column]), earlier, axis=0)
+        rows = next(ours, None)
+    for left, rest in ((rows, ours), (others, theirs)):
+        if left is not None:
+            yield left
+            yield from rest

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from cpgfind.errors import OptionError
 
-DEFAULT_MODEL = "human"
-# The human models are made for decoding, and enter an island once in a gigabase.
+DEFAULT_MODEL = "mammal"
+EIGHT_STATE_MODEL = "human"
+# The trained models are made for decoding, and enter an island once in a gigabase.
 SIMULATED_MODEL = "durbin"
 DECODING_METHODS = ("viterbi", "posterior")
-TRAINING_METHODS = ("discriminative", "counts", "baum-welch", "viterbi")
+TRAINING_METHODS = ("adapt", "discriminative", "counts", "baum-welch", "viterbi")
 UPDATES = ("tied", "all")
 UNLABELLED_POLICIES = ("auto", "skip", "background")
 DISTRIBUTIONS = {

@@ -14,7 +14,7 @@ from cpgfind.core.arrays import Flags, Integers
 from cpgfind.core.options import require_choice
 from cpgfind.errors import FileError
 from cpgfind.formats.input_streams import display_name, open_text
-from cpgfind.formats.interval_reader import MAX_POSITION
+from cpgfind.formats.interval_columns import MAX_POSITION
 from cpgfind.formats.methylation_layouts import (
     LAYOUTS,
     NUMERIC,

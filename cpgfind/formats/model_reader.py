@@ -1,29 +1,40 @@
 """Read and check a model file. docs/model-file.md describes the format."""
 
-import difflib
 import math
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from cpgfind.core.arrays import Flags, Floats
-from cpgfind.errors import FileError, ModelError
+from cpgfind.errors import ModelError
+from cpgfind.formats.chain_table import read_table
 from cpgfind.formats.input_streams import display_name
 from cpgfind.formats.yaml_nodes import plain_data, read_nodes
-from cpgfind.hmm.model import MAX_STATES, MAX_TRANSITIONS, Model, Transitions
+from cpgfind.formats.yaml_values import ValueReader
+from cpgfind.hmm import chains
+from cpgfind.hmm.model import (
+    FLOORS_NEED,
+    MAX_STATES,
+    MAX_TRANSITIONS,
+    MOST_CPG,
+    Factors,
+    Floors,
+    Model,
+    Transitions,
+)
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_ALPHABET = "ACGT"
 _ROW_TOLERANCE = 0.005
-_KEYS = (
-    *("format", "name", "description", "training", "min_length", "states", "alphabet"),
-    *("island", "silent", "start", "end", "transitions", "emissions"),
-)
-_DASHES = str.maketrans(dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-"))
-_NAMED_BY_BASES = re.compile(r"[ACGT]*([ACGT])[+-]")
+_LONGEST_WINDOW = 100_000
+_COMMON_KEYS = ("format", "name", "description", "training", "min_length", "floors", "start")
+_STATE_KEYS = ("states", "transitions", "alphabet", "island", "silent", "end", "emissions")
+_CHAIN_KEYS = ("classes", "weights", "switches")
+_NAMED_BY_BASES = re.compile(r"[ACGT]*([ACGT])(\+|-+)")
 
 Row = dict[int, float]
 
@@ -39,38 +50,34 @@ def read_model(path: str) -> Model:
     return _Reader(display_name(path), read_nodes(path)).model()
 
 
-class _Reader:
+class _Reader(ValueReader):
+    """A file lists its states and transitions or, for chains with context, implies them."""
+
     def __init__(self, source: str, root: Node) -> None:
-        self.source, self.root = source, root
+        super().__init__(source)
         self.bad_sums: list[tuple[Node, str]] = []
         # The version comes first, because a newer file may well have keys that are new.
         for key, value in root.value if isinstance(root, MappingNode) else ():
             if key.value == "format" and (version := self.whole_number(value, "format")) > FORMAT:
                 raise self.error(value, f"format {version} needs a newer cpgfind")
-        self.fields = self.mapping(root, _KEYS, "key")
-        for required in ("states", "transitions"):
-            if required not in self.fields:
-                raise self.error(root, f"the key '{required}' is missing")
-        self.states = self.read_states()
-        self.alphabet = self.read_alphabet()
-
-    def error(self, node: Node, message: str) -> FileError:
-        return FileError(self.source, message, node.start_mark.line + 1)
+        self.fields = self.mapping(root, (*_COMMON_KEYS, *_STATE_KEYS, *_CHAIN_KEYS), "key")
+        self.is_chains = "weights" in self.fields
+        own, others = (_CHAIN_KEYS, _STATE_KEYS) if self.is_chains else (_STATE_KEYS, _CHAIN_KEYS)
+        for key in own[:2]:
+            if key not in self.fields:
+                raise self.error(root, f"the key '{key}' is missing")
+        for key in others:
+            if key in self.fields:
+                raise self.error(self.fields[key], f"'{key}' does not go with '{own[1]}'")
 
     def model(self) -> Model:
-        silent, end = self.state_flags("silent"), self.read_end()
-        if silent.all():
-            raise self.error(self.fields["silent"], "every state is silent")
-        start = self.fields.get("start")
-        model = Model(
-            states=tuple(self.states),
-            alphabet=self.alphabet,
-            transitions=self.read_transitions(end),
-            emissions=self.read_emissions(silent),
-            island=self.read_island(),
-            start=self.vector(self.distribution(start, self.states, "start")) if start else None,
-            end=end,
-            min_length=self.whole_number(self.fields.get("min_length"), "min_length"),
+        model = self.read_chains() if self.is_chains else self.read_listed_states()
+        shortest = self.fields.get("min_length")
+        model = replace(
+            model,
+            start=self.read_start(),
+            min_length=self.whole_number(shortest, "min_length") if shortest else 1,
+            floors=self.read_floors(model),
             name=self.free_text("name"),
             description=self.free_text("description"),
             training=self.read_training(),
@@ -84,7 +91,84 @@ class _Reader:
             raise self.error(self.fields["silent"], str(error)) from None
         return model
 
+    def read_listed_states(self) -> Model:
+        self.states, self.alphabet = self.read_states(), self.read_alphabet()
+        silent, end = self.state_flags("silent"), self.read_end()
+        if silent.all():
+            raise self.error(self.fields["silent"], "every state is silent")
+        return Model(
+            states=tuple(self.states),
+            alphabet=self.alphabet,
+            transitions=self.read_transitions(end),
+            emissions=self.read_emissions(silent),
+            island=self.read_island(),
+            end=end,
+        )
+
+    def read_chains(self) -> Model:
+        self.classes = classes = self.whole_number(self.fields["classes"], "classes")
+        if not 2 <= classes <= len(chains.SIGNS):
+            raise self.error(
+                self.fields["classes"], f"there may be 2 to {len(chains.SIGNS)} classes"
+            )
+        node = self.fields["weights"]
+        if not isinstance(node, ScalarNode) or node.style != "|":
+            raise self.error(node, "expected 'weights: |', and then a line for each context")
+        groups = classes if "switches" in self.fields else classes**2
+        weights = read_table(self.text(node), groups, self.source, node.start_mark.line + 2)
+        if "switches" in self.fields:
+            model = chains.factored_model(Factors(self.read_switches(), weights))
+        else:
+            model = chains.chain_model(weights.reshape(classes, classes, -1, 4))
+        totals = model.transitions.row_sums(model.size)
+        worst = int(np.abs(totals - 1).argmax())
+        if self.total(node, [totals[worst]], f"row {model.states[worst]}") != 1:
+            model = replace(model, transitions=model.transitions.normalised(model.size))
+        self.states = {state: number for number, state in enumerate(model.states)}
+        return model
+
     # The keys of the file
+
+    def read_switches(self) -> Floats:
+        field = self.fields["switches"]
+        rows = list(map(self.items, self.items(field)))
+        if [len(row) for row in rows] != [self.classes] * self.classes:
+            raise self.error(
+                field, f"'switches' needs {self.classes} rows of {self.classes} numbers"
+            )
+        return np.array(
+            [[self.number(n, 1e100, "a number from 0 up") for n in row] for row in rows]
+        )
+
+    def read_start(self) -> Floats | None:
+        node = self.fields.get("start")
+        if node is None:
+            return None
+        if self.is_chains and isinstance(node, SequenceNode):
+            signs = {sign: number for number, sign in enumerate(chains.SIGNS[: self.classes])}
+            shares = self.vector(self.distribution(node, signs, "start"))[: self.classes]
+            return chains.start_by_class(shares, len(self.states))
+        return self.vector(self.distribution(node, self.states, "start"))
+
+    def read_floors(self, model: Model) -> Floors | None:
+        field = self.fields.get("floors")
+        if field is None or not field.value:
+            return None
+        nodes = self.mapping(field, Floors._fields, "floor")
+        cpg, gc = (
+            self.number(nodes[key], most, f"a share from 0 to {most:g}") if key in nodes else 0.0
+            for key, most in (("cpg", MOST_CPG), ("gc", 1))
+        )
+        floors = Floors(cpg, gc)
+        if "window" in nodes:
+            floors = floors._replace(window=self.whole_number(nodes["window"], "window"))
+        if not 2 <= floors.window <= _LONGEST_WINDOW:
+            raise self.error(field, f"the window has from 2 to {_LONGEST_WINDOW:,} bases")
+        if not (cpg or gc):
+            return None
+        if not model.takes_floors:
+            raise self.error(field, f"'floors' needs {FLOORS_NEED}")
+        return floors
 
     def read_states(self) -> dict[str, int]:
         nodes, states = self.items(self.fields["states"]), {}
@@ -210,7 +294,12 @@ class _Reader:
         else:
             found = f"has {len(node.value)}" if isinstance(node, SequenceNode) else "is not a list"
             raise self.error(node, f"{title} needs {len(columns)} numbers in brackets, but {found}")
-        return {column: value for column, cell in cells.items() if (value := self.number(cell))}
+        return {
+            column: value for column, cell in cells.items() if (value := self.probability(cell))
+        }
+
+    def probability(self, node: Node) -> float:
+        return self.number(node, 1 + _ROW_TOLERANCE, "a probability from 0 to 1")
 
     def distribution(self, node: Node, columns: Mapping[str, int], title: str) -> Row:
         row = self.row(node, columns, title)
@@ -229,51 +318,3 @@ class _Reader:
         vector = np.zeros(len(self.states))
         vector[list(row)] = list(row.values())
         return vector
-
-    # Single values
-
-    def text(self, node: Node) -> str:
-        if not isinstance(node, ScalarNode):
-            raise self.error(node, "expected a single value here")
-        text: str = node.value
-        return text if text.isascii() else text.translate(_DASHES)
-
-    def items(self, node: Node) -> list[Node]:
-        return list(node.value) if isinstance(node, SequenceNode) else [node] * bool(node.value)
-
-    def known(self, node: Node, names: Collection[str], kind: str) -> str:
-        name = self.text(node)
-        if name not in names:
-            close = difflib.get_close_matches(name[:255], list(names)[:1000], 1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise self.error(node, f"unknown {kind} {name[:255]!r}{hint}")
-        return name
-
-    def mapping(self, node: Node, names: Collection[str], kind: str) -> dict[str, Node]:
-        if not isinstance(node, MappingNode):
-            raise self.error(node, f"expected lines of the form '{kind}: value'")
-        values: dict[str, Node] = {}
-        for key, value in node.value:
-            name = self.known(key, names, kind)
-            if name in values:
-                raise self.error(key, f"the {kind} {name!r} appears twice")
-            values[name] = value
-        return values
-
-    def number(self, node: Node) -> float:
-        text = self.text(node)
-        numerator, slash, denominator = text.partition("/")
-        try:
-            value = float(numerator) / (float(denominator) if slash else 1)
-        except (ValueError, ZeroDivisionError):
-            value = math.nan
-        if not 0 <= value <= 1 + _ROW_TOLERANCE:
-            found = repr(text[:40]) if text else "nothing"
-            raise self.error(node, f"expected a probability from 0 to 1, but found {found}")
-        return value
-
-    def whole_number(self, node: Node | None, key: str) -> int:
-        match = re.fullmatch(r"([0-9]{1,15})(\.0)?", self.text(node) if node else "1")
-        if not match:
-            raise self.error(node or self.root, f"'{key}' must be a whole number")
-        return int(match[1])

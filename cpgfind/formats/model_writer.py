@@ -2,28 +2,70 @@
 
 from collections.abc import Sequence
 from itertools import compress, pairwise
+from textwrap import indent
 from typing import Any
 
 import numpy as np
 import yaml
 
 from cpgfind.core.arrays import Floats, Integers
+from cpgfind.formats.chain_table import table_text
 from cpgfind.formats.model_reader import DEFAULT_ALPHABET, FORMAT, implied_emission
+from cpgfind.hmm import chains
 from cpgfind.hmm.model import Model
 
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _LONGEST_LIST = 8
+_ONE_LINE = 1 << 30
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Also takes numpy's numbers, which a caller may have given as options."""
+
+
+_Dumper.add_multi_representer(np.generic, lambda dumper, value: dumper.represent_data(value.item()))
 
 
 def model_text(model: Model) -> str:
-    states = model.states
     head: dict[str, Any] = {"format": FORMAT}
     notes = {"name": model.name, "description": model.description, "training": dict(model.training)}
     head |= {key: value for key, value in notes.items() if value}
     head["min_length"] = model.min_length
+    if model.floors:
+        head["floors"] = model.floors._asdict()
     if model.alphabet != DEFAULT_ALPHABET:
         head["alphabet"] = model.alphabet
+    return _dump(head, False, 100) + (_chains(model) or _listed_states(model))
 
+
+def _chains(model: Model) -> str | None:
+    """The compact form, if the model is of chains with more than one base of context."""
+    shape = chains.shape_of(model)
+    if shape is None or shape[1] == 1:
+        return None
+    table, signs = chains.as_table(model), chains.SIGNS[: shape[0]]
+    if chains.chain_model(table).states != model.states:
+        return None
+    body: dict[str, Any] = {}
+    if model.start is not None:
+        by_class = model.start.reshape(len(signs), -1)
+        is_even = (by_class == by_class[:, :1]).all()
+        shares = (by_class[:, 0] * by_class.shape[1]).tolist()
+        body["start"] = shares if is_even else _vector(model.states, model.start)
+    # Training by counts replaces the transitions, and then the factors no longer give them.
+    if model.factors and np.array_equal(
+        chains.as_table(chains.factored_model(model.factors)), table
+    ):
+        body["switches"] = model.factors.switches.tolist()
+        weights, titles = model.factors.weights, [f"{{}}{sign}" for sign in signs]
+    else:
+        weights = table.reshape(-1, *table.shape[2:])
+        titles = [f"{source}>{{}}{target}" for source in signs for target in signs]
+    rows = indent(table_text(weights, titles), "  ")
+    return f"classes: {len(signs)}\n{_dump(body, None, 100) if body else ''}weights: |\n{rows}"
+
+
+def _listed_states(model: Model) -> str:
+    states = model.states
     body: dict[str, Any] = {"states": list(states)}
     if model.island.tolist() != [state.endswith("+") for state in states]:
         body["island"] = list(compress(states, model.island))
@@ -48,13 +90,13 @@ def model_text(model: Model) -> str:
     }
     tables = {key: rows for key, rows in tables.items() if rows}
     # Each row keeps to one line, so that a table can be read down its columns.
-    return _dump(head, False, 100) + _dump(body, None, 100) + _dump(tables, None, 1 << 30)
+    return _dump(body, None, 100) + _dump(tables, None, _ONE_LINE)
 
 
 def _dump(data: dict[str, Any], flow: bool | None, width: int) -> str:
     return yaml.dump(
         data,
-        Dumper=_DUMPER,
+        Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
         default_flow_style=flow,

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from cpgfind.errors import FileError
 from cpgfind.formats.input_streams import require_text
-from cpgfind.formats.interval_reader import MAX_LINE_LENGTH
 from cpgfind.formats.methylation_layouts import MISSING, NUMBER
+from cpgfind.formats.table_rows import MAX_LINE_LENGTH
 
 BLOCK_CHARACTERS = 1 << 21
 _MOST_HEADINGS = 100

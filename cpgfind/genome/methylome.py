@@ -16,8 +16,8 @@ from cpgfind.formats.methylation_reader import MethylationReader
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.call_store import CallStore, open_scratch
-from cpgfind.genome.loading import FilePath
 from cpgfind.genome.sites import Sites
+from cpgfind.genome.sources import FilePath
 from cpgfind.hmm.symbols import UNKNOWN
 
 log = logging.getLogger(__name__)

@@ -13,6 +13,8 @@ from cpgfind.errors import ModelError
 
 MAX_STATES = 50_000
 MAX_TRANSITIONS = 500_000
+MOST_CPG = 0.5
+FLOORS_NEED = "a model with the alphabet ACGT, in that order, and with background states"
 # Up to here a dense solver takes less time than importing a sparse one.
 _DENSE_SOLVER_STATES = 1024
 
@@ -51,6 +53,21 @@ class Transitions(NamedTuple):
         return matrix
 
 
+class Floors(NamedTuple):
+    """An island's bases must each lie in a window with this many CpGs, and G or C, per base."""
+
+    cpg: float = 0
+    gc: float = 0
+    window: int = 500
+
+
+class Factors(NamedTuple):
+    """The few numbers that a model of chains.py was multiplied out from."""
+
+    switches: Floats  # from class by to class
+    weights: Floats  # to class by context by next base
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """The fields mirror the model file. The engine takes the numbers as plain weights."""
@@ -63,6 +80,8 @@ class Model:
     start: Floats | None = None  # None: the stationary distribution
     end: Floats | None = None  # None: a sequence may stop anywhere
     min_length: int = 1
+    floors: Floors | None = None
+    factors: Factors | None = None
     name: str = ""
     description: str = ""
     training: Mapping[str, Any] = field(default_factory=dict)
@@ -83,6 +102,10 @@ class Model:
     def matrix(self) -> Floats:
         """The transition probabilities as a square array."""
         return self.transitions.matrix(self.size)
+
+    @property
+    def takes_floors(self) -> bool:
+        return self.alphabet.upper() == "ACGT" and bool((~self.island & ~self.silent).any())
 
     @cached_property
     def silent(self) -> Flags:

@@ -1,175 +1,139 @@
-"""Fit a pair of chains to tell labelled islands from the rest, and calibrate it."""
+"""Fit a rule to labels, by gradient descent on one loss.
+
+Classes may switch only between tiles. At each tile, z is the score of the paths that have an island
+there, less that of the paths that do not. The score of many paths is a soft maximum, as sharp as
+the finished model's posterior, so z > 0 is all but the Viterbi call. The loss is the logistic loss
+of z against the tile's target, plus a ridge that holds the rule near its start.
+"""
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
-from scipy import optimize
 
-from cpgfind.analysis import track
-from cpgfind.analysis.evaluation import Accuracy, Truth
-from cpgfind.analysis.islands import IslandCaller, IslandOptions
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
-from cpgfind.errors import CpgfindError
-from cpgfind.genome.batch import Batch
-from cpgfind.hmm.engine import Engine
+from cpgfind.core.progress import Progress
+from cpgfind.core.threads import ordered_map
+from cpgfind.genome.floors import eligible
+from cpgfind.hmm import chains
 from cpgfind.hmm.model import Model
-from cpgfind.training import chains, regression
-from cpgfind.training.weighted import Rule, stochastic_model, weighted_model
+from cpgfind.training import _loss
+from cpgfind.training.examples import Examples, Teacher, examples_of, word_counts
+from cpgfind.training.rule import SHARPNESS, Rule, neutral_rule, rule_of, stochastic_model
+from cpgfind.training.subwords import Subwords
+from cpgfind.training.task import Task
 
 log = logging.getLogger(__name__)
 
-# More sequence than this adds time and memory, and next to no accuracy.
-_MOST_BASES = 200_000_000
-_SAMPLE_PIECE = 1_000_000
-# Settings that score within about this of the best are averaged, since the best is partly luck.
-_NOISE = 0.004
-# Tolls in nats, from the softest posterior to the sharpest.
-_TOLLS = (20, 24, 30, 40)
-_LEAST_AGREEMENT = 0.9
+STEPS = 1000
+_TILES_PER_STEP = 16_000
+# A step is always cut into these parts, so that its sum does not depend on the threads.
+_PARTS = 2
+_PEAK_RATE = 0.08
+# F1 is best if a tile is called at a probability of about a third, so that is where z is 0.
+SHIFT = 0.6
+# The ridge on subwords of three bases or more, per square root of the labelled tiles.
+_RIDGE, _SHORTEST_SHRUNK = 0.5, 3
+# The ridge on every parameter, which keeps those that the data say little about where they were.
+_PULL = 1
+# A trained start has seen thousands of islands, and a fit to a few dozen is worse. So the rule
+# moves only part of the way: half with this many labels, and nearly all with twice as many.
+_HALFWAY_LABELS = 150
+_PENALTY_RANGE = (0.5, 6)
+_SEED = 0
 
 
-def fit(
-    batch: Batch, segments: Integers, regions: Integers, order: int, min_length: int, threads: int
-) -> tuple[Model, dict[str, Any]]:
-    """The model for labelled `regions` within the segments, and what the fit measured."""
-    segments = _sample(segments)
-    covered = intervals.intersect(intervals.union(regions), segments)
-    island, background = (
-        _symmetric_chain(batch, stretches, order)
-        for stretches in (covered, intervals.subtract(segments, covered))
-    )
-    log.info("fitting a weight for each word of %d bases", order + 1)
-    # Real bases are far from independent, so the chains' own log-odds are much too sure.
-    guess = np.log(island / background).ravel() / 100
-    weights = regression.word_weights(batch.symbols, segments, covered, guess)
+def fit(task: Task, segments: Integers, teachers: Sequence[Teacher], copies: int = 1) -> Model:
+    """The task's starting model, refitted. `copies` is how often the input holds each locus."""
+    symbols, (classes, order) = task.batch.symbols, task.options.shape
+    stretches = eligible(symbols, segments, task.start.floors, task.threads)
+    examples = examples_of(symbols, segments, stretches, teachers, order)
+    counts = word_counts(symbols, stretches, order)
+    frequencies = counts / counts.sum()
+    if task.options.from_scratch:
+        start, way = neutral_rule(classes).at_order(order, frequencies), 1.0
+    else:
+        regions = intervals.union(np.concatenate([teacher.regions for teacher in teachers]))
+        labels = intervals.overlaps(regions, stretches).sum() / copies
+        start = rule_of(task.start).at_order(order, frequencies)
+        way = labels**4 / (labels**4 + _HALFWAY_LABELS**4)
+        if way < 0.5:
+            log.info("%d islands are few to learn from, so the model changes little", labels)
 
-    judge = _Judge(batch, segments, regions, background, min_length, threads)
-    log.info("tuning the tolls per base and per island")
-    rule = judge.best_rule(weights)
-    log.info("calibrating the posterior")
-    model = replace(judge.best_scale(rule), min_length=min_length)
-    figure = judge.accuracy(model).mean_f1
-    log.info("mean F1 on the training labels: %.3f", figure)
-    return model, {"mean_f1_on_training_labels": round(figure, 4)}
-
-
-def _sample(segments: Integers) -> Integers:
-    if intervals.lengths(segments).sum() <= _MOST_BASES:
-        return segments
-    pieces = intervals.split(segments, _SAMPLE_PIECE, segments[:, 0])
-    share = _MOST_BASES / intervals.lengths(segments).sum()
-    log.info("using an even sample of %.0f%% of the sequence", 100 * share)
-    return pieces[np.diff(np.floor(np.arange(len(pieces) + 1) * share)) > 0]
+    objective = _Objective(examples, start, Subwords(frequencies), copies, task.threads)
+    rule = objective.rule(way * _descend(objective, task.progress))
+    background = word_counts(symbols, segments, order).reshape(-1, 4)
+    model = stochastic_model(rule, background / background.sum(axis=1, keepdims=True))
+    return replace(model, min_length=task.start.min_length, floors=task.start.floors)
 
 
-def _symmetric_chain(batch: Batch, stretches: Integers, order: int) -> Floats:
-    """The chain of labelled counts, taken over both strands."""
-    grouped = np.column_stack((stretches[:, :2], np.zeros_like(stretches[:, 0])))
-    counts = chains.count_words(
-        batch.symbols, batch.symbols.word_ends(grouped, order + 1), order, 1
-    )[0]
-    if not counts.any():
-        raise CpgfindError("the labels must cover some of the known bases, and not all of them")
-    both = (counts + counts[chains.reverse_complements(order + 1)] + 1.0).reshape(-1, 4)
-    return both / both.sum(axis=1, keepdims=True)
-
-
-def _average(points: Floats, losses: Floats) -> Floats:
-    """The mean of the points, one to a column, that do about as well as the best."""
-    return np.average(points, axis=1, weights=np.exp((losses.min() - losses) / _NOISE))
-
-
-def _directions(words: int) -> Floats:
-    """Ways to change all weights: per base, per CpG, and per G or C.
-
-    Each is sized to matter about equally, and the last two spare a borderline island.
-    """
-    letters = chains.spelled(chains.word_length(words))
-    cpg = ((letters[:-1] == "C") & (letters[1:] == "G")).mean(axis=0)
-    gc = np.isin(letters, ["C", "G"]).mean(axis=0)
-    return np.array([np.ones(words), 32 * (cpg - 0.04), 8 * (gc - 0.55)]) / regression.WINDOW
-
-
-class _Judge:
-    """Tries rules on the training sequence, through the same calls that `decode` makes."""
+class _Objective:
+    """The parameters are changes to a starting rule: of subwords by class, then of penalties."""
 
     def __init__(
-        self,
-        batch: Batch,
-        segments: Integers,
-        regions: Integers,
-        background: Floats,
-        min_length: int,
-        threads: int,
+        self, examples: Examples, start: Rule, subwords: Subwords, copies: int, threads: int
     ) -> None:
-        self.batch = replace(batch, segments=segments)
-        regions = regions[intervals.overlaps(regions, segments)]
-        self.truth, self.covered = Truth(batch.symbols, regions), intervals.union(regions)
-        self.background, self.min_length, self.threads = background, min_length, threads
+        self.examples, self.start, self.subwords, self.threads = examples, start, subwords, threads
+        self.classes = len(start.weights)
+        # A second copy of a locus is no new evidence, unless the sample has left out the first.
+        self.tiles = len(examples.targets) / max(1, copies * examples.sampled_share)
+        is_shrunk = np.tile(subwords.lengths >= _SHORTEST_SHRUNK, self.classes)
+        strength = _RIDGE * np.sqrt(self.tiles * examples.targets.mean())
+        self.ridge = _PULL + np.append(strength * is_shrunk, np.zeros(self.classes**2))
 
-    def calls(self, model: Model, method: str = "viterbi") -> Integers:
-        return IslandCaller(
-            model, IslandOptions(method, min_length=self.min_length), self.threads
-        ).call(self.batch)
-
-    def accuracy(self, model: Model) -> Accuracy:
-        return self.truth.accuracy(self.calls(model))
-
-    def best_rule(self, weights: Floats) -> Rule:
-        """Tune the toll per island and per base on grids; then, if it pays, CpG and GC as well."""
-        directions = _directions(len(weights))
-
-        def rule(point: Floats) -> Rule:
-            shifted = weights + point[1:] @ directions[: len(point) - 1]
-            return Rule(shifted, float(np.exp(point[0])))
-
-        def loss(point: Floats) -> float:
-            accuracy = self.accuracy(weighted_model(rule(point)))
-            # An arithmetic mean would reward one call that covers everything, for its region F1.
-            return -float(np.cbrt(accuracy.base.f1 * accuracy.cpg.f1 * accuracy.region.f1))
-
-        centre = np.array([1.0, 2.0])
-        for reach in np.array([[2, 4], [0.8, 1.5], [0.6, 1]]):
-            ranges = tuple(zip(centre - reach, centre + reach, strict=True))
-            *_, grid, losses = optimize.brute(loss, ranges, Ns=5, full_output=True, finish=None)
-            centre = _average(grid.reshape(2, -1), losses.ravel())
-        if not losses.any():
-            raise CpgfindError("the labelled regions look like the rest; try `method='counts'`")
-
-        middle = np.array([centre[0] + 0.2, centre[1] - 0.2, 0.5, 0.25])
-        reach = np.array([0.6, 1, 1.2, 1.2])
-        finer = optimize.differential_evolution(
-            loss,
-            optimize.Bounds(middle - reach, middle + reach),
-            popsize=4,
-            maxiter=7,
-            tol=0,
-            seed=0,
-            polish=False,
+    def rule(self, parameters: Floats) -> Rule:
+        subwords, penalties = (
+            part.reshape(self.classes, -1) for part in np.split(parameters, [-(self.classes**2)])
         )
-        wider = _average(finer.population.T, finer.population_energies)
-        return rule(wider if loss(wider) < loss(centre) - _NOISE else centre)
+        return Rule(
+            self.start.weights + np.array(list(map(self.subwords.weights, subwords))),
+            (self.start.penalties + penalties).clip(*_PENALTY_RANGE) * (1 - np.eye(self.classes)),
+        )
 
-    def best_scale(self, rule: Rule) -> Model:
-        """The best-calibrated posterior among those whose calls agree with the Viterbi calls."""
-        candidates = []
-        for toll in _TOLLS:
-            model = stochastic_model(rule.scaled(toll / rule.toll), self.background)
-            viterbi = Truth(self.batch.symbols, self.calls(model))
-            agreement = viterbi.accuracy(self.calls(model, "posterior")).base.f1
-            shortfall = max(0, _LEAST_AGREEMENT - agreement)
-            candidates.append((shortfall, self._log_loss(model), model))
-        return min(candidates, key=lambda candidate: candidate[:2])[2]
+    def slopes(self, parameters: Floats, stretches: Integers) -> Floats:
+        """The gradient of the whole loss, estimated from some stretches."""
+        work = partial(rule_slopes, self.examples, self.rule(parameters))
+        parts = ordered_map(work, np.array_split(stretches, _PARTS), self.threads)
+        weights, penalties = (np.sum(halves, axis=0) for halves in zip(*parts, strict=True))
+        slopes = np.concatenate([*map(self.subwords.slopes, weights), penalties.ravel()])
+        scale = self.tiles / intervals.lengths(stretches).sum()
+        return scale * slopes + 2 * self.ridge * parameters
 
-    def _log_loss(self, model: Model) -> float:
-        """How surprising the labels are under the posterior, read to two decimals."""
-        loss = 0.0
-        for runs in track.track(Engine(model, self.threads), self.batch, track.TrackOptions(2)):
-            hits = intervals.intersect(runs, self.covered)
-            chance, hit_chance = ((rows[:, 2] + 1) / 102 for rows in (runs, hits))
-            loss -= float(intervals.lengths(runs) @ np.log(1 - chance))
-            loss -= float(intervals.lengths(hits) @ np.log(hit_chance / (1 - hit_chance)))
-        return loss
+
+def rule_slopes(examples: Examples, rule: Rule, stretches: Integers) -> Rule:
+    """The gradient of the loss in a rule's weights, and in each pair of its penalties."""
+    classes, words = rule.weights.shape
+    # The kernel's rows are four wide, and its last word stands for none.
+    weights, switches = np.zeros((words + 1, 4)), np.zeros((4, 4))
+    weights[:words, :classes] = SHARPNESS * (rule.weights - rule.weights[chains.BACKGROUND]).T
+    switches[:classes, :classes] = np.exp(-SHARPNESS * rule.penalties)
+    weight_slopes, switch_slopes = np.zeros_like(weights), np.zeros_like(switches)
+    _loss.add_gradient(
+        *(examples, stretches, classes, weights, switches, SHARPNESS, SHIFT),
+        *(weight_slopes, switch_slopes),
+    )
+    both_ways = (switch_slopes + switch_slopes.T)[:classes, :classes]
+    return Rule(weight_slopes[:words, :classes].T, -both_ways * (1 - np.eye(classes)))
+
+
+def _minibatches(stretches: Integers) -> Iterator[Integers]:
+    random = np.random.default_rng(_SEED)
+    count = np.clip(intervals.lengths(stretches).sum() // _TILES_PER_STEP, 1, len(stretches))
+    while True:
+        yield from np.array_split(random.permutation(stretches), count)
+
+
+def _descend(objective: _Objective, progress: Progress) -> Floats:
+    """Adam (Kingma and Ba 2015), at a rate that rises quickly and then falls to nothing."""
+    parameters, mean, square = np.zeros((3, len(objective.ridge)))
+    minibatches = _minibatches(objective.examples.stretches)
+    for step in progress(range(1, STEPS + 1), "fitting", STEPS):
+        slopes = objective.slopes(parameters, next(minibatches))
+        mean += 0.1 * (slopes - mean)
+        square += 0.01 * (slopes**2 - square)
+        rate = _PEAK_RATE * min(10 * step / STEPS, (1 + np.cos(np.pi * step / STEPS)) / 2)
+        parameters -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-9)
+    return parameters

@@ -13,8 +13,9 @@ from cpgfind.core.options import require_range
 from cpgfind.errors import OptionError
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.genome.loading import FilePath, Sequences
+from cpgfind.genome.loading import Sequences
 from cpgfind.genome.methylome import open_methylome
+from cpgfind.genome.sources import FilePath
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.symbols import Packer, Symbols
 from cpgfind.training import methylation_model

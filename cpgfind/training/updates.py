@@ -7,13 +7,15 @@ import numpy as np
 from cpgfind.core.arrays import Floats, divide, sum_by
 from cpgfind.errors import ModelError
 from cpgfind.genome.dna import BASES
+from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
-from cpgfind.hmm.model import Model
-from cpgfind.training import chains
+from cpgfind.hmm.model import Floors, Model
 
 _C, _G = BASES.index("C"), BASES.index("G")
-# Switch rates that keep the tied update on islands. They act as tolls, and are no mean lengths.
+# Switch rates that keep the tied update on islands. They act as penalties, and are no mean lengths.
 TIED_LEAVING, TIED_ENTERING = 1e-2, 1e-9
+_SHORTEST_ISLAND = 200
+_FLOORS = Floors(cpg=0.03, gc=0.45)
 
 
 def _parameters(model: Model) -> Counts:
@@ -77,15 +79,17 @@ def _tied_pair(counts: Floats) -> Floats:
     others = pooled[_C::4] * (np.arange(4) != _G)
     pair[:, _C::4] = (1 - cpg[..., None]) * others / others.sum(axis=1, keepdims=True)
     pair[:, _C::4, _G] = cpg
-    return chains.switching(pair, TIED_LEAVING, TIED_ENTERING)
+    # A base follows the chain of the class that it belongs to.
+    rates = np.array([[1 - TIED_LEAVING, TIED_LEAVING], [TIED_ENTERING, 1 - TIED_ENTERING]])
+    return rates[:, :, None, None] * pair
 
 
 def update_tied(model: Model, counts: Counts) -> Model:
-    """Only the transitions change. One that the model forbids gives its share to its fellows."""
-    pair = _tied_pair(chains.as_pair(model, counts.transitions).sum(axis=0))
-    allowed = pair * (chains.as_pair(model, model.transitions.probabilities) > 0)
+    """Only transitions change. A forbidden one stays so, and its class's other bases make up."""
+    pair = _tied_pair(chains.as_table(model, counts.transitions).sum(axis=0))
+    allowed = pair * (chains.as_table(model) > 0)
     pair = allowed * divide(pair.sum(axis=3, keepdims=True), allowed.sum(axis=3, keepdims=True))
-    tied = model.transitions._replace(probabilities=pair[chains.places_in_pair(model)])
+    tied = model.transitions._replace(probabilities=pair[chains.places_in_table(model)])
     return replace(model, transitions=tied.normalised(model.size))
 
 
@@ -93,4 +97,5 @@ def built_in_start(order: int) -> Model:
     """Even bases, with CpG as common as chance in islands and at a fifth of that elsewhere."""
     counts = np.ones((2, 4**order, 4))
     counts[chains.BACKGROUND, _C::4, _G] = 0.15
-    return chains.chain_model(_tied_pair(counts))
+    model = chains.chain_model(_tied_pair(counts))
+    return replace(model, min_length=_SHORTEST_ISLAND, floors=_FLOORS)

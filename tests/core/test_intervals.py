@@ -25,3 +25,14 @@ def test_operations_match_sets(seed):
     assert positions(parts) == sorted(in_a)
     assert ((parts[:, 0] - 3) // 7 == (parts[:, 1] - 4) // 7).all()
     assert [row for group in intervals.grouped(a, 9) for row in a[group].tolist()] == a.tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_interleaving_restores_the_order(seed):
+    random = np.random.default_rng(seed)
+    rows = np.column_stack((np.sort(random.integers(30, size=60)), np.arange(60)))
+    is_first = (random.random(30) < random.random())[rows[:, 0]]
+    streams = (
+        np.array_split(rows[chosen], random.integers(1, 40)) for chosen in (is_first, ~is_first)
+    )
+    assert np.array_equal(np.concatenate(list(intervals.interleaved(*streams, column=0))), rows)

@@ -1,5 +1,7 @@
 """Reading and writing models."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import yaml
@@ -8,7 +10,7 @@ from numpy.testing import assert_allclose
 import cpgfind
 from cpgfind.formats import yaml_nodes
 from cpgfind.formats.catalog import shipped_models
-from tests.helpers import DATA, random_model
+from tests.helpers import DATA, RICH, random_cpg_model, random_model
 
 CLEAN = """\
 states: [A+, A-]
@@ -21,7 +23,9 @@ EXPECTED = [[0.9, 0.1], [1e-5, 0.99999]]
 
 def same_parameters(a, b):
     fields = ("states", "alphabet", "matrix", "emissions", "island", "start", "end", "min_length")
-    return all(np.array_equal(getattr(a, field), getattr(b, field)) for field in fields)
+    return a.floors == b.floors and all(
+        np.array_equal(getattr(a, field), getattr(b, field)) for field in fields
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,6 +68,16 @@ emissions: {1: {0: 1}, on: {1: 0.5, 3: 0.5}, null: [0, 0, 1, 0]}
     assert same_parameters(cpgfind.load_model("b.yaml"), model)
 
 
+CHAINS = """\
+classes: 2
+switches: [[1, 0.5], [0.25, 1]]
+weights: |
+  # A+ C+ G+ T+ A- C- G- T-
+  A 1 1 1 1 1 1 1 1
+  G 1 1 1 1 1 1 1 1
+  C 1 1 4 2 2 1 0 1
+  T 1 1 1 1 1 1 1 1
+"""
 LOOP = """\
 states: [A+, X, Y]
 silent: [X, Y]
@@ -90,10 +104,24 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         (CLEAN + "end: {A+: 0.1}\n", "row A+ sums to 1.1"),
         (CLEAN + "start: [0.5, 0.4]\n", "start sums to 0.9"),
         (CLEAN + "alphabet: AA\n", "line 5: the alphabet"),
-        (CLEAN + "novelty: 1\nformat: 2\n", "line 6: format 2 needs a newer cpgfind"),
+        (CLEAN + "novelty: 1\nformat: 3\n", "line 6: format 3 needs a newer cpgfind"),
         (CLEAN + "---\n" + CLEAN, "expected one model"),
         (CLEAN.replace("0.1]", "0.1"), "line 4: this is not valid YAML"),
         (LOOP, "line 2: the silent states form a loop: X -> Y -> X"),
+        (CLEAN + "floors: {gc: 45}\n", "line 5: expected a share from 0 to 1"),
+        (CLEAN + "floors: {cg: 0.1}\n", "line 5: unknown floor 'cg'"),
+        (CLEAN + "floors: {gc: 0.4, window: 0}\n", "line 5: the window"),
+        (CLEAN + "floors: {gc: 0.4}\nalphabet: CAGT\n", "line 5: 'floors' needs"),
+        (CLEAN + "classes: 2\n", "line 5: 'classes' does not go with 'transitions'"),
+        (CHAINS.replace("classes: 2", "classes: 5"), "line 1: there may be 2 to 4"),
+        (CHAINS.replace("0.25, ", ""), "line 2: 'switches' needs 2 rows of 2"),
+        (CHAINS.replace("0.25, 1", "0, 0"), "row A- sums to 0"),
+        (CHAINS.replace("|", ">"), "line 3: expected 'weights: |'"),
+        (CHAINS.replace("4 2", "4"), "line 7: C needs 8 numbers"),
+        (CHAINS.replace("4 2", "4 nan"), "line 7: C needs 8 numbers"),
+        (CHAINS.replace("4 2", "4 -2"), "line 7: C needs 8 numbers"),
+        (CHAINS.replace("  T ", "  G "), "line 8: expected 1 bases not seen before"),
+        (CHAINS.replace("  T ", "  # "), "no line for T"),
         ("", "empty"),
         (">chr1\nACGT\n", "looks like FASTA"),
         (CLEAN.encode("utf-16"), "UTF-16"),
@@ -142,9 +170,20 @@ def test_a_saved_model_loses_nothing(tmp_path, seed):
 
 def test_notes_stay_text_and_numbers_stay_numbers(shell):
     description = "yes: [no]\n# 1e-5 'é'"
-    shell.run("train", "rich.fa", "--name", "007", "--description", description, "-o", "a.yaml")
+    shell.run(
+        "train",
+        "rich.fa",
+        "--method",
+        "baum-welch",
+        "--name",
+        "007",
+        "--description",
+        description,
+        "-o",
+        "a.yaml",
+    )
     plain, model = yaml.safe_load(shell.read("a.yaml")), cpgfind.load_model("a.yaml")
-    assert (plain["format"], plain["name"], plain["description"]) == (1, "007", description)
+    assert (plain["format"], plain["name"], plain["description"]) == (2, "007", description)
     assert (model.name, model.description, model.training) == (
         "007",
         description,
@@ -168,5 +207,47 @@ def test_models_lists_and_prints_the_shipped_ones(shell):
     names = [line.split()[0] for line in shell.run("models").splitlines()]
     assert names == list(shipped_models())
     assert {"casino", "durbin", "human", "human-order4"} <= set(names)
-    shell.write("mine.yaml", shell.run("models", "human"))
+    shell.write("mine.yaml", shell.run("models", "mammal"))
     assert shell.run("decode", "-m", "mine.yaml", "rich.fa") == shell.run("decode", "rich.fa")
+
+
+def test_a_transition_is_in_proportion_to_a_switch_times_a_weight(shell):
+    model = cpgfind.load_model(shell.write("a.yaml", CHAINS + "start: [0.2, 0.8]\n"))
+    assert model.states == ("A+", "C+", "G+", "T+", "A-", "C-", "G-", "T-")
+    assert_allclose(model.matrix[1], np.array([1, 1, 4, 2, 1, 0.5, 0, 0.5]) / 10)
+    assert_allclose(model.matrix[5], np.array([0.25, 0.25, 1, 0.5, 2, 1, 0, 1]) / 6)
+    assert_allclose(model.start, [0.05] * 4 + [0.2] * 4)
+
+
+@pytest.mark.parametrize(("classes", "order"), [(2, 2), (3, 1), (3, 3), (4, 2)])
+def test_a_saved_model_with_context_loses_nothing(shell, classes, order):
+    model = random_cpg_model(np.random.default_rng(0), order, classes)
+    for saved in (model, replace(model, start=None)):
+        cpgfind.save_model(saved, "a.yaml")
+        assert ("weights" in yaml.safe_load(shell.read("a.yaml"))) == (order > 1)
+        assert same_parameters(cpgfind.load_model("a.yaml"), saved)
+
+
+def test_factors_are_saved_only_while_they_give_the_transitions(shell):
+    mammal = cpgfind.load_model("mammal")
+    cpgfind.save_model(mammal, "a.yaml")
+    assert shell.read("a.yaml") == shell.run("models", "mammal")
+    changed = cpgfind.train({"a": RICH}, model=mammal, update="all", iterations=np.int64(1))
+    cpgfind.save_model(changed, "a.yaml")
+    assert same_parameters(cpgfind.load_model("a.yaml"), changed)
+    assert not same_parameters(mammal, changed)
+
+
+def test_a_file_of_format_2_opens_whole():
+    """This fixture, too, must never be rewritten."""
+    model = cpgfind.load_model(DATA / "format_2.yaml")
+    assert (model.size, model.floors, model.min_length) == (12, (0.02, 0.4, 300), 100)
+    assert model.states[::4] == ("A+", "A-", "A--")
+    assert_allclose(model.matrix[1], np.array([2, 2, 4, 2, 1, 1, 0, 1, 0, 0, 0, 0]) / 13)
+    assert_allclose(model.start[::4], [0, 0.2, 0.05])
+
+
+def test_the_8_state_model_of_the_first_release_decodes_as_it_did():
+    islands = cpgfind.decode(DATA / "chr20_slice.fa.gz", DATA / "human_0.1.0.yaml", min_length=500)
+    assert islands[0][:3] == ("chr20", 259303, 260176)
+    assert len(cpgfind.decode({"a": "A" * 5000}, DATA / "human_0.1.0.yaml")) == 1

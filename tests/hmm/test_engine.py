@@ -1,8 +1,8 @@
 """The engine against a listing of every path, and against hmmlearn."""
 
+import re
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -11,7 +11,9 @@ from numpy.testing import assert_allclose
 import cpgfind
 from cpgfind.analysis.paths import state_engine
 from cpgfind.errors import ImpossibleSequenceError
+from cpgfind.hmm.chains import spelled
 from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.step_tables import StepTables
 from tests.helpers import CHR20, POOR, RICH, batch_of, make_model, random_cpg_model, random_model
 from tests.oracles import Listing, hmmlearn_twin
 
@@ -114,28 +116,84 @@ def test_an_unknown_base_does_not_hide_that_a_sequence_is_impossible():
         cpgfind.state_path({"a": "ACNAC"}, model)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_the_best_path_chooses_only_a_lane_at_unknown_bases(seed, shrink):
+@pytest.mark.parametrize("seed", range(36))
+def test_the_best_path_chooses_only_a_class_at_unknown_bases(seed, shrink):
     shrink([2, 4096][seed % 2])
-    random = np.random.default_rng(seed)
-    model = random_cpg_model(random)
-    text = "".join(random.choice(list("ACGTN"), 7)) + "A"
-    options = [list(range(4)) if letter == "N" else ["ACGT".index(letter)] for letter in text]
+    random, classes, order = np.random.default_rng(seed), 2 + seed % 3, 1 + seed // 18
+    model = random_cpg_model(random, order, classes)
+    known = "".join(random.choice(list("ACGT"), order))
+    text = known + "".join(random.choice(list("ACGTN"), 4)) + "NA"
+    contexts, matrix = 4**order, model.matrix
+    # For each position, the contexts that the bases up to it allow.
+    options = [
+        [n for n, word in enumerate(spelled(order)) if re.fullmatch(pattern, word)]
+        for end in range(len(text))
+        for pattern in [("N" * order + text)[end + 1 : end + 1 + order].replace("N", ".")]
+    ]
 
-    def probability(lanes):
-        states = [4 * lane + np.array(bases) for lane, bases in zip(lanes, options, strict=True)]
-        steps = [model.matrix[np.ix_(*pair)] for pair in pairwise(states)]
-        return model.start[states[0]].sum() * np.prod([step.sum(axis=1).mean() for step in steps])
+    def block(position, source, target):
+        rows, columns = (
+            contexts * kind + np.array(options[place])
+            for kind, place in ((source, position - 1), (target, position))
+        )
+        return matrix[np.ix_(rows, columns)]
 
-    best = max(product((0, 1), repeat=len(text)), key=probability)
-    data = prepared(model, text)
-    assert tuple(states_of(state_engine(model, 1).viterbi(*data)) // 4) == best
+    # Before the start there are no bases to sum out, so the best context stands for them.
+    scores = np.array([model.start[contexts * c + np.array(options[0])] for c in range(classes)])
+    paths = [(c,) for c in range(classes)]
+    if order == 2:
+        ways = [
+            [(scores[c][:, None] * block(1, c, d)).max() for c in range(classes)]
+            for d in range(classes)
+        ]
+        scores, paths = np.max(ways, axis=1), [(c, d) for d, c in enumerate(np.argmax(ways, 1))]
+    scores = scores.ravel()
+    for position in range(order, len(text)):
+        ways = [
+            [scores[c] * block(position, c, d).sum(axis=1).mean() for c in range(classes)]
+            for d in range(classes)
+        ]
+        scores = np.max(ways, axis=1)
+        paths = [(*paths[c], d) for d, c in enumerate(np.argmax(ways, axis=1))]
+    ours = states_of(state_engine(model, 1).viterbi(*prepared(model, text))) // contexts
+    assert tuple(ours) == paths[scores.argmax()]
 
 
-@pytest.mark.parametrize("name", ["human", "human-order4", "durbin"])
+@pytest.mark.parametrize("order", range(1, 6))
+@pytest.mark.parametrize("classes", [2, 3, 4])
+def test_chains_of_every_shape_stay_narrow_and_match_hmmlearn(classes, order):
+    """hmmlearn gets N as a fifth symbol that every state emits alike, at half the weight."""
+    random = np.random.default_rng(order)
+    model, length = random_cpg_model(random, order, classes), [400, 300, 100, 24, 11][order - 1]
+    clean = RICH[9000 : 9000 + length]
+    holed = clean[:7] + "NN" + clean[9:]
+    tables = StepTables(model, model.island.astype(int), best=True, unknown=False)
+    assert (tables.layout.width, tables.layout.order) == (classes, order)
+    assert tables.span >= 1
+
+    emissions = np.column_stack((model.emissions, np.ones(model.size))) / 2
+    twin, _ = hmmlearn_twin(replace(model, alphabet="ACGTN", emissions=emissions), "")
+    twin.implementation, engine = "scaling", Engine(model)
+    for text in (clean, holed):
+        observed, data = np.array([["ACGTN".index(x)] for x in text]), prepared(model, text)
+        likelihood, posterior = twin.score_samples(observed)
+        assert engine.log_likelihood(*data) == pytest.approx(likelihood + length * np.log(2))
+        assert_allclose(posterior_of(engine, data), posterior[:, model.island].sum(1), atol=1e-10)
+        score, path = twin.decode(observed)
+        assert engine.viterbi_score(*data) == pytest.approx(score + length * np.log(2))
+        if text == clean:
+            assert np.array_equal(states_of(state_engine(model, 1).viterbi(*data)), path)
+
+
+@pytest.mark.parametrize("name", ["mammal", "human", "durbin"])
 def test_many_short_runs_of_n_make_no_island(name):
     holed = "".join(POOR[start : start + 11] + "N" * 9 for start in range(0, 3000, 20))
-    assert cpgfind.decode({"a": holed, "b": "NA" + holed}, name) == []
+    assert (
+        cpgfind.decode(
+            {"a": holed, "b": "NA" + holed}, replace(cpgfind.load_model(name), floors=None)
+        )
+        == []
+    )
 
 
 def real_case(kind, seed):
@@ -145,12 +203,14 @@ def real_case(kind, seed):
     if kind == "sparse":
         model = random_model(random, 40, alphabet="ACGT", zeros=0.9)
         return model, cpgfind.simulate(model, length=3000)[0]["sequence_1"]
+    if kind == "three classes":
+        return random_cpg_model(random, 2, classes=3), RICH[:6000]
     if kind == "duration":
         return cpgfind.with_duration(random_cpg_model(random), "range", shortest=3, longest=9), POOR
     return random_cpg_model(random, kind), RICH[: {1: 20_000, 2: 6000, 4: 300}[kind]]
 
 
-@pytest.mark.parametrize("kind", [1, 2, 4, "dense", "sparse", "duration"])
+@pytest.mark.parametrize("kind", [1, 2, 4, "dense", "sparse", "duration", "three classes"])
 @pytest.mark.parametrize("seed", range(2))
 def test_long_sequences_match_hmmlearn(kind, seed):
     model, text = real_case(kind, seed)
@@ -188,7 +248,7 @@ def test_hmmlearn_finds_the_same_islands(name):
     assert np.array_equal(ours, model.island[twin.decode(observed)[1]])
 
 
-@pytest.mark.parametrize("name", ["human", "human-order4"])
+@pytest.mark.parametrize("name", ["human", "mammal"])
 @pytest.mark.parametrize(("length", "threads"), [(7, 1), (64, 3), (1001, 2)])
 def test_results_do_not_depend_on_blocks_or_threads(name, length, threads, shrink):
     model = cpgfind.load_model(name)
@@ -210,8 +270,9 @@ def test_results_do_not_depend_on_blocks_or_threads(name, length, threads, shrin
 
 
 @pytest.mark.parametrize("negligible", [1e-6, 5e-4, 0.5])
-def test_only_negligible_probabilities_are_skipped(negligible):
-    model = cpgfind.load_model("durbin")
+@pytest.mark.parametrize("name", ["durbin", "mammal"])
+def test_only_negligible_probabilities_are_skipped(name, negligible):
+    model = cpgfind.load_model(name)
     data = prepared(model, RICH)
     exact, quick = (posterior_of(Engine(model), data, limit) for limit in (0, negligible))
     assert_allclose(quick[quick > 0], exact[quick > 0], rtol=1e-9)

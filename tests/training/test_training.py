@@ -1,4 +1,4 @@
-"""Training, by every method."""
+"""The textbook's training: labelled counts, Baum-Welch and Viterbi."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,13 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from Bio.Seq import reverse_complement
 from numpy.testing import assert_allclose
 
 import cpgfind
-from cpgfind.hmm.engine import Engine
-from cpgfind.training import chains, weighted
-from tests.helpers import CHR20, RICH, SLICE, batch_of, make_model, normalised, random_model, rows
+from cpgfind.hmm import chains
+from tests.helpers import CHR20, RICH, SLICE, make_model, normalised, random_model
 
 LABELS = "rich\t9000\t10000\nrich\t27000\t30000\n"
 
@@ -97,13 +95,22 @@ def test_the_reason_for_stopping_is_true(shell):
     changes = np.abs(np.diff(settled["log_likelihoods"])) / len(RICH)
     assert settled["stopped"].startswith("converged")
     assert changes[-1] < 1e-6 <= changes[:-1].min()
-    assert shell.attempt("train", "rich.fa", "--quiet").errors == ""
+    assert shell.attempt("train", "rich.fa", "--method", "baum-welch", "--quiet").errors == ""
 
 
-@pytest.mark.parametrize("options", [{}, {"model": "human"}, {"order": 2}, {"method": "viterbi"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "baum-welch"},
+        {"model": "human"},
+        {"order": 2},
+        {"method": "viterbi"},
+        {"model": "mammal", "iterations": 5},
+    ],
+)
 def test_the_tied_update_stays_on_islands(options):
     model = cpgfind.train(SLICE, **options)
-    pair = chains.as_pair(model, model.transitions.probabilities)
+    pair = chains.as_table(model)
     assert_allclose(pair[0, 1].sum(axis=1), 1e-2)
     assert_allclose(pair[1, 0].sum(axis=1), 1e-9)
     island, background = normalised(pair[0, 0]), normalised(pair[1, 1])
@@ -164,94 +171,6 @@ def test_labelled_counts_recover_silent_routes_and_ends(shell):
     trained = cpgfind.train("a.fa", "a.bed", model=flat)
     for field in ("matrix", "emissions", "start", "end"):
         assert_allclose(getattr(trained, field), getattr(model, field), atol=0.012)
-
-
-@pytest.mark.parametrize("order", [1, 3])
-@pytest.mark.parametrize("strength", [0.3, 3])
-def test_the_stochastic_model_decodes_by_its_rule(order, strength):
-    random, words = np.random.default_rng(order), np.arange(4 ** (order + 1))
-    weights = strength * ((words % 16 == 6) - 0.05 + 0.02 * random.standard_normal(len(words)))
-    rule = weighted.Rule(weights, 20)
-    model = weighted.stochastic_model(rule, normalised(random.random((4**order, 4)) + 1))
-    assert_allclose(model.matrix.sum(axis=1), 1)
-    assert model.initial[model.island].sum() < 0.01
-    batch = batch_of(RICH, model)
-    ours, theirs = (
-        np.concatenate(list(Engine(m).viterbi(batch.symbols, batch.segments)))
-        for m in (model, weighted.weighted_model(rule))
-    )
-    assert len(ours) > 2
-    assert np.array_equal(ours, theirs)
-
-
-@pytest.mark.parametrize("order", [1, 2])
-def test_default_training_learns_the_labels_and_treats_strands_alike(shell, order):
-    """The labels are another model's calls. They are learnt on one half and sought on the other."""
-    halves = {"seen": CHR20[:420_000]}, {"unseen": CHR20[420_000:]}
-
-    def save(name, islands):
-        return shell.write(name, "".join(f"{s}\t{a}\t{b}\n" for s, a, b, _ in islands))
-
-    labels, truth = (save(next(iter(h)), cpgfind.decode(h, "human-order4")) for h in halves)
-    model = cpgfind.train(halves[0], labels, order=order, threads=2)
-    assert (model.size, model.training["method"]) == (2 * 4**order, "discriminative")
-    plain = cpgfind.train(halves[0], labels, order=order, method="counts")
-    calls = [save(f"{n}.bed", cpgfind.decode(halves[1], m)) for n, m in enumerate((model, plain))]
-    ours, theirs = cpgfind.evaluate(calls, truth, halves[1])
-    assert ours.mean_f1 > max(0.75, theirs.mean_f1)
-
-    forward, reverse = (cpgfind.decode({"a": s}, model) for s in (RICH, reverse_complement(RICH)))
-    mirrored = [(len(RICH) - island.end, len(RICH) - island.start) for island in reverse[::-1]]
-    assert_allclose([island[1:3] for island in forward], mirrored, atol=order - 1, rtol=0)
-    assert np.array_equal(
-        cpgfind.train(halves[0], labels, order=order, threads=1).matrix, model.matrix
-    )
-
-
-def test_labels_that_teach_nothing(shell):
-    shell.write("a.bed", "rich\t0\t40000\n")
-    assert "not all of them" in shell.fail("train", "rich.fa", "--labels", "a.bed")
-    assert "no known symbol" in shell.fail("train", shell.write("n.fa", ">a\nNNNN"))
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_evaluate_matches_masks_over_several_sequences(shell, seed):
-    random = np.random.default_rng(seed)
-    records = {name: "".join(random.choice(list("CCGGAN"), 300)) for name in ("a", "b", "c")}
-    joined = "-".join(records.values())
-    cpgs = np.array([joined[i : i + 2] == "CG" for i in range(len(joined))])
-    masks, spans = [], []
-    for name in ("calls", "truth"):
-        starts, record = random.integers(290, size=12), random.integers(3, size=12)
-        ends = np.minimum(300, starts + random.integers(1, 40, size=12))
-        lines = zip(np.array(list(records))[record], starts, ends, strict=True)
-        shell.write(name, "".join(f"{n}\t{a}\t{b}\n" for n, a, b in lines))
-        spans.append(list(map(slice, starts + 301 * record, ends + 301 * record)))
-        masks.append(np.zeros(len(joined), bool))
-        for span in spans[-1]:
-            masks[-1][span] = True
-    expected = []
-    for precision, recall in (
-        [(masks[0] & masks[1]).sum() / mask.sum() for mask in masks],
-        [(masks[0] & masks[1] & cpgs).sum() / (mask & cpgs).sum() for mask in masks],
-        [np.mean([masks[1 - n][span].any() for span in spans[n]]) for n in (0, 1)],
-    ):
-        expected += [precision, recall, 2 * precision * recall / (precision + recall)]
-    shell.write("a.fa", "".join(f">{name}\n{text}\n" for name, text in records.items()))
-    files = ["calls", "truth", shell.write("none", "")]
-    _, *table = rows(shell.run("evaluate", *files, "--truth", "truth", "--fasta", "a.fa"))
-    assert_allclose(table[0][1:], [12, *expected, np.mean(expected[2::3])], atol=5.1e-5)
-    assert table[1:] == [("truth", 12, *[1] * 10), ("none", 0, *[0] * 10)]
-
-
-def test_short_labels_lower_the_length_filter():
-    starts = range(62_000, 300_000, 8000)
-    pieces = (CHR20[start : start + 7910] + "CG" * 45 for start in starts)
-    sequence = {"a": "".join(pieces)}
-    labels = [("a", 8000 * n + 7910, 8000 * n + 8000) for n in range(len(starts))]
-    model = cpgfind.train(sequence, labels)
-    assert model.min_length == 45
-    assert cpgfind.evaluate(cpgfind.decode(sequence, model), labels, sequence)[0].mean_f1 > 0.85
 
 
 def test_the_tied_update_keeps_zeros_the_start_and_the_order_of_states():

@@ -1,0 +1,113 @@
+"""The labelled sequence that the trainer sees: stretches of tiles, each with a target."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers, divide, expand, offsets, sum_by
+from cpgfind.errors import CpgfindError
+from cpgfind.genome import dna
+from cpgfind.hmm import chains
+from cpgfind.hmm.symbols import Symbols
+
+TILE = 32
+# More sequence than this adds time and memory, and next to no accuracy.
+MOST_BASES = 64_000_000
+_LONGEST_STRETCH = 1 << 15
+# A little of the sequence that fails the floors keeps the model sound when they are lowered.
+_INELIGIBLE_SHARE, _INELIGIBLE_STRETCH = 0.15, 2048
+# The accuracy figure counts CpGs as well as bases, so a CpG weighs as much as this many bases.
+_CPG_IMPORTANCE = 20
+_TILES_AT_ONCE = 1 << 14
+
+
+class Teacher(NamedTuple):
+    """One file's labels, and the sequence that it speaks for."""
+
+    regions: Integers
+    scope: Integers
+
+
+class Examples(NamedTuple):
+    """The word that ends at each base of each tile. One past the last word stands for none."""
+
+    words: NDArray[np.uint16]
+    targets: Floats  # The labelled share of each tile.
+    importance: Floats
+    stretches: Integers  # (first tile, end tile)
+    sampled_share: float  # Of the eligible sequence.
+
+
+def examples_of(
+    symbols: Symbols,
+    segments: Integers,
+    eligible: Integers,
+    teachers: Sequence[Teacher],
+    order: int,
+) -> Examples:
+    """Where several teachers speak for a tile, its target is their mean."""
+    if not len(eligible):
+        raise CpgfindError("none of the sequence passes the floors; lower `min_cpg` or `min_gc`")
+    chosen = even_sample(eligible, _LONGEST_STRETCH, MOST_BASES)
+    wanted = int(_INELIGIBLE_SHARE * intervals.lengths(chosen).sum())
+    others = even_sample(intervals.subtract(segments, eligible), _INELIGIBLE_STRETCH, wanted)
+    stretches = np.concatenate((chosen, others))
+    stretches = stretches[np.argsort(stretches[:, 0])]
+    tiles = intervals.split(intervals.numbered(stretches), TILE, stretches[:, 0])
+    bounds = offsets(np.bincount(tiles[:, 2]))
+
+    labelled = sum(_covered(tiles, teacher.regions) for teacher in teachers)
+    spoken_for = sum(_covered(tiles, teacher.scope) for teacher in teachers)
+    words, cpgs = np.empty((len(tiles), TILE), np.uint16), np.empty(len(tiles))
+    ends = symbols.word_ends(stretches, order + 1)
+    for first in range(0, len(tiles), _TILES_AT_ONCE):
+        part = slice(first, first + _TILES_AT_ONCE)
+        words[part] = _words(symbols, tiles[part], ends, order)
+        cpgs[part] = dna.count_cpgs(symbols, dna.BASES, tiles[part])
+    targets = divide(np.asarray(labelled), np.asarray(spoken_for))
+    importance = (intervals.lengths(tiles) + _CPG_IMPORTANCE * cpgs) / TILE
+    by_stretch = intervals.between(bounds[:-1], bounds[1:])
+    share = intervals.lengths(chosen).sum() / intervals.lengths(eligible).sum()
+    return Examples(words, targets, importance, by_stretch, share)
+
+
+def even_sample(stretches: Integers, longest: int, bases: int) -> Integers:
+    """About this many bases, in pieces from all along the stretches."""
+    pieces = intervals.split(stretches[:, :2], longest, stretches[:, 0])
+    share = min(1, bases / max(1, intervals.lengths(pieces).sum()))
+    return pieces[np.diff(np.floor(np.arange(len(pieces) + 1) * share)) > 0]
+
+
+def _covered(tiles: Integers, regions: Integers) -> Floats:
+    parts = intervals.intersect(intervals.numbered(tiles), regions)
+    return sum_by(parts[:, 2], intervals.lengths(parts), len(tiles))
+
+
+def _words(symbols: Symbols, tiles: Integers, ends: Integers, order: int) -> NDArray[np.uint16]:
+    """`ends` has the places where a word of known bases ends."""
+    parts = intervals.intersect(intervals.numbered(tiles), ends)
+    rows, ranks = expand(intervals.lengths(parts))
+    positions, owners = parts[rows, 0] + ranks, parts[rows, 2]
+    bits = 2 * (positions - order)
+    # A word has at most 12 bits, and starts within 6 of a byte's edge.
+    packed = sum(symbols.data[(bits >> 3) + n].astype(np.int64) << 8 * n for n in range(3))
+    words = np.full((len(tiles), TILE), 4 ** (order + 1), np.uint16)
+    found = packed >> (bits & 7) & 4 ** (order + 1) - 1
+    words[owners, positions - tiles[owners, 0]] = _unpacked(order + 1)[found]
+    return words
+
+
+def _unpacked(length: int) -> Integers:
+    """The number of each packed word, which has its oldest base in the lowest bits."""
+    return chains.reverse_complements(length)[::-1]
+
+
+def word_counts(symbols: Symbols, stretches: Integers, order: int) -> Floats:
+    """How often each word occurs on either strand, plus one."""
+    grouped = np.column_stack((stretches[:, :2], np.zeros_like(stretches[:, 0])))
+    packed = symbols.count_words(symbols.word_ends(grouped, order + 1), order + 1, 1)[0]
+    counts = packed[_unpacked(order + 1)]
+    return counts + counts[chains.reverse_complements(order + 1)] + 1.0

@@ -1,0 +1,137 @@
+"""Training on labels: the discriminative fit, and plain counts."""
+
+import logging
+from dataclasses import replace
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpgfind.analysis import evaluation
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.errors import CpgfindError
+from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.genome import annotations, dna
+from cpgfind.genome.floors import eligible, with_floors
+from cpgfind.hmm.model import Model
+from cpgfind.training import counts, discriminative, updates, usefulness
+from cpgfind.training.examples import Teacher
+from cpgfind.training.settings import smoothing
+from cpgfind.training.task import Task, Trained
+
+log = logging.getLogger(__name__)
+
+# Leaving out some true background does little harm, and taking in unlabelled islands does much.
+_TOLERATED_MISSING_LABELS = 3
+# Measured regions have CpG-poor edges, and a few labels may be poor by chance.
+_TOLERATED_CPG_SHARE, _TOLERATED_CPGS = 0.1, 200
+_CPG_STEP, _GC_STEP = 0.005, 0.025
+# So few labels cannot outweigh a starting model that finds several times as many islands.
+_FEW_LABELS, _MOST_CALLS_PER_LABEL = 200, 3
+
+
+class _Labelled(NamedTuple):
+    """Each file's labels with the segments that it speaks for, and all of them together."""
+
+    files: list[tuple[annotations.Labels, Integers]]
+    regions: Integers
+    segments: Integers
+
+    @property
+    def account(self) -> dict[str, Any]:
+        bases = int(intervals.lengths(self.regions).sum())
+        return {"labels": {"regions": len(self.regions), "bases": bases}}
+
+
+def _place(task: Task) -> _Labelled:
+    batch, policy = task.batch, task.options.unlabelled or "auto"
+
+    def place(file: LabelFile) -> tuple[annotations.Labels, Integers]:
+        labels = annotations.place(file, batch)
+        used = annotations.records_covered(labels, batch, policy, _TOLERATED_MISSING_LABELS)
+        if not intervals.overlaps(labels.rows, batch.segments).any():
+            raise CpgfindError(f"every interval of {file.source} lies in a gap")
+        return labels, batch.segments[used[batch.segments[:, 2]]]
+
+    files = list(map(place, task.options.labels))
+    regions = intervals.union(np.concatenate([labels.rows for labels, _ in files]))
+    return _Labelled(files, regions, np.unique(np.concatenate([s for _, s in files]), axis=0))
+
+
+def _with_room_for(task: Task, regions: Integers) -> Model:
+    """The starting model, with its floors lowered until most labelled CpGs are eligible."""
+    model, symbols = task.start, task.batch.symbols
+    if model.floors is None:
+        return model
+    reach = np.array([-model.floors.window, model.floors.window])
+    around = intervals.intersect(task.batch.segments, intervals.union(regions + reach))
+    total = dna.count_cpgs(symbols, dna.BASES, regions).sum()
+
+    def lost(model: Model) -> int:
+        kept = intervals.intersect(regions, eligible(symbols, around, model.floors, task.threads))
+        return int(total - dna.count_cpgs(symbols, dna.BASES, kept).sum())
+
+    while model.floors and lost(model) > _TOLERATED_CPG_SHARE * total + _TOLERATED_CPGS:
+        # A floor that the user has set stays as it is.
+        cpg = round(max(0, model.floors.cpg - _CPG_STEP * (task.options.min_cpg is None)), 6)
+        gc = round(max(0, model.floors.gc - _GC_STEP * (task.options.min_gc is None)), 6)
+        steps = with_floors(model, cpg, None), with_floors(model, None, gc)
+        lower = [step for step in steps if step.floors != model.floors]
+        if not lower:
+            break
+        model = min(lower, key=lost)
+    if model.floors != task.start.floors:
+        cpg, gc, _ = model.floors or (0, 0, 0)
+        log.info("to reach the labels, the floors are lowered to %g for CpG and %g for GC", cpg, gc)
+    return model
+
+
+def count(task: Task) -> Trained:
+    labelled = _place(task)
+    start = _with_room_for(task, labelled.regions)
+    extra, smoothed = smoothing(start, task.options)
+    found = (
+        counts.labelled_counts(start, task.batch, segments, labels)
+        for labels, segments in labelled.files
+    )
+    model = updates.update_all(start, reduce(updates.add, found, extra))
+    return Trained(model, labelled.segments, labelled.account | smoothed)
+
+
+def discriminate(task: Task) -> Trained:
+    labelled = _place(task)
+    symbols, (files, regions, segments) = task.batch.symbols, labelled
+    teachers = [Teacher(intervals.union(labels.rows), scope) for labels, scope in files]
+    usefulness.require_depletion(symbols, segments)
+    for (labels, _), teacher in zip(files, teachers, strict=True):
+        title = f"{labels.file.source}: the labels"
+        usefulness.require_islands(symbols, teacher.scope, teacher.regions, title)
+        if not task.options.from_scratch:
+            _require_enough(task, teacher, title)
+
+    start = _with_room_for(task, regions)
+    if task.options.model is None:  # Calls could not match labels that the filter would drop.
+        half_a_label = int(np.median(intervals.lengths(regions))) // 2
+        start = replace(start, min_length=min(start.min_length, half_a_label))
+    model = discriminative.fit(task._replace(start=start), segments, teachers)
+
+    calls = task.calls(model, segments)
+    usefulness.require_better_than_chance(calls, regions, segments)
+    figure = evaluation.Truth(symbols, regions).accuracy(calls).mean_f1
+    log.info("mean F1 on the training labels: %.3f", figure)
+    shape = dict(zip(("classes", "order"), task.options.shape, strict=True))
+    account = shape | labelled.account | {"mean_f1_on_training_labels": round(figure, 4)}
+    return Trained(model, segments, account)
+
+
+def _require_enough(task: Task, teacher: Teacher, title: str) -> None:
+    """Whatever has no label is taught as background, so a few examples would do harm."""
+    labels = len(teacher.regions)
+    if labels < _FEW_LABELS:
+        calls = len(task.calls(task.start, teacher.scope))
+        if calls > _MOST_CALLS_PER_LABEL * (labels + 3):
+            raise CpgfindError(
+                f"{title} look incomplete: there are {labels} where the starting model finds "
+                f"{calls:,} islands; give only the sequence in which every island is labelled"
+            )

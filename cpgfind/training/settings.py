@@ -1,0 +1,130 @@
+"""The options of training, and the method and starting model that they imply."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cpgfind.core.options import (
+    DEFAULT_MODEL,
+    EIGHT_STATE_MODEL,
+    TRAINING_METHODS,
+    UPDATES,
+    refuse,
+    require_choice,
+    require_range,
+)
+from cpgfind.errors import OptionError
+from cpgfind.formats.catalog import load_model
+from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.genome.floors import with_floors
+from cpgfind.hmm import chains
+from cpgfind.hmm.graph import Counts
+from cpgfind.hmm.model import Model
+from cpgfind.training import counts, updates
+
+_USUAL_ORDER = 4
+_ITERATIVE = ("update", "iterations", "tolerance")
+_SMOOTHING = ("pseudocount", "prior")
+# The options that each method has a use for, beside those that all of them take.
+_TAKES = {
+    "adapt": (),
+    "discriminative": ("order", "classes", "from_scratch", "unlabelled"),
+    "counts": ("order", "unlabelled", *_SMOOTHING),
+    "baum-welch": ("order", *_ITERATIVE, *_SMOOTHING),
+    "viterbi": ("order", "update", "iterations", *_SMOOTHING),
+}
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """None stands for an option that was not given, so that a needless one can be refused."""
+
+    labels: tuple[LabelFile, ...] = ()
+    method: str | None = None
+    model: Model | None = None
+    order: int | None = None
+    classes: int | None = None
+    from_scratch: bool = False
+    min_cpg: float | None = None
+    min_gc: float | None = None
+    update: str | None = None
+    iterations: int | None = None
+    tolerance: float | None = None
+    pseudocount: float | None = None
+    prior: Model | None = None
+    prior_weight: float | None = None
+    unlabelled: str | None = None
+    name: str = ""
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        require_choice("the method", self.method, TRAINING_METHODS)
+        require_choice("the update", self.update, UPDATES)
+        require_range("the order", self.order, 1, chains.MAX_ORDER)
+        require_range("the number of classes", self.classes, 2, 3)
+        require_range("the number of iterations", self.iterations, 1)
+        require_range("the tolerance", self.tolerance, 0)
+        require_range("the pseudocount", self.pseudocount, 0)
+        require_range("the prior's weight", self.prior_weight, 0)
+        if self.model is not None:
+            shaping = self.values("order", "classes", "from_scratch")
+            refuse("is for the built-in models; it does not go with `model`", **shaping)
+        if (self.prior is None) != (self.prior_weight is None):
+            raise OptionError("`prior` and `prior_weight` go together")
+
+    def values(self, *names: str) -> dict[str, object]:
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The classes and the order of the model that discriminative training is to give."""
+        given = chains.shape_of(self.model) if self.model else None
+        return given or (self.classes or (2 if self.order == 1 else 3), self.order or _USUAL_ORDER)
+
+
+def method_of(options: TrainingOptions) -> str:
+    """The method to use, once it is clear that every option given has a use in it."""
+    model = options.model or updates.built_in_start(options.order or 1)
+    shape = chains.shape_of(model)
+    can_adapt = options.model is None or (shape is not None and shape[0] == 3)
+    by_state = any(counts.names_states(file, model) for file in options.labels)
+    if options.labels:
+        usual = "discriminative" if shape and not by_state else "counts"
+    else:
+        asked = options.values(*_TAKES["baum-welch"]).values()
+        usual = "adapt" if can_adapt and all(value is None for value in asked) else "baum-welch"
+    method = options.method or usual
+
+    if (method in ("discriminative", "counts")) != bool(options.labels):
+        need = "does not use" if options.labels else "needs"
+        raise OptionError(f"`method='{method}'` {need} `labels`")
+    for other, names in _TAKES.items():
+        needless = options.values(*(name for name in names if name not in _TAKES[method]))
+        refuse(f"has no part in `method='{method}'`; it is for `method='{other}'`", **needless)
+    if method == "discriminative" and by_state:
+        raise OptionError("labels that name states need `method='counts'`")
+    if method == "adapt" and not can_adapt:
+        raise OptionError(
+            f"`method='adapt'` needs a model of three classes, such as {DEFAULT_MODEL}"
+        )
+    if not shape and (method == "discriminative" or options.update == "tied"):
+        raise OptionError("this way of training needs a CpG model, with states such as A+ and A-")
+    return method
+
+
+def starting_model(options: TrainingOptions, method: str) -> Model:
+    if options.model:
+        start = options.model
+    elif method in ("adapt", "discriminative") and not options.from_scratch:
+        start = load_model(DEFAULT_MODEL if options.shape[0] == 3 else EIGHT_STATE_MODEL)
+    else:
+        start = updates.built_in_start(options.order or 1)
+    return with_floors(start, options.min_cpg, options.min_gc)
+
+
+def smoothing(model: Model, options: TrainingOptions) -> tuple[Counts, dict[str, Any]]:
+    """The pseudocounts that the options ask for, and an account of them."""
+    flat = float(options.prior is None) if options.pseudocount is None else options.pseudocount
+    account: dict[str, Any] = {"pseudocount": flat}
+    if options.prior:
+        account |= {"prior": options.prior.name or "unnamed", "prior_weight": options.prior_weight}
+    return updates.pseudocounts(model, flat, options.prior, options.prior_weight or 0), account

@@ -1,0 +1,30 @@
+"""What every method of training is given, and what it gives back."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from cpgfind.analysis.islands import IslandCaller, IslandOptions
+from cpgfind.core.arrays import Integers
+from cpgfind.core.progress import Progress
+from cpgfind.genome.batch import Batch
+from cpgfind.hmm.model import Model
+from cpgfind.training.settings import TrainingOptions
+
+
+class Task(NamedTuple):
+    batch: Batch  # The whole input.
+    start: Model
+    options: TrainingOptions
+    threads: int
+    progress: Progress
+
+    def calls(self, model: Model, segments: Integers) -> Integers:
+        """The islands that `decode` would give."""
+        caller = IslandCaller(model, IslandOptions(), self.threads)
+        return caller.call(replace(self.batch, segments=segments))
+
+
+class Trained(NamedTuple):
+    model: Model
+    segments: Integers  # The sequence that it was trained on.
+    account: dict[str, Any]  # For the model's `training` key.

@@ -1,0 +1,75 @@
+"""Refuse to make a model that could not find CpG islands, and say why."""
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.errors import CpgfindError
+from cpgfind.genome import dna
+from cpgfind.hmm import chains
+from cpgfind.hmm.model import Model
+from cpgfind.hmm.symbols import Symbols
+from cpgfind.training.examples import even_sample, word_counts
+
+# Vertebrates are at 0.2 to 0.6, and a genome that does not methylate CpG is near 1.
+_MOST_OBSERVED_EXPECTED = 0.8
+_LEAST_ENRICHMENT = 1.2
+_LEAST_CORRELATION = 0.15
+_SAMPLE_PIECE, _SAMPLE = 100_000, 100_000_000
+_C, _G = map(dna.BASES.index, "CG")
+
+
+def _pairs(symbols: Symbols, stretches: Integers) -> np.ndarray:
+    """The share of each pair of bases, over both strands."""
+    counts = word_counts(symbols, even_sample(stretches, _SAMPLE_PIECE, _SAMPLE), order=1)
+    return counts.reshape(4, 4) / counts.sum()
+
+
+def require_depletion(symbols: Symbols, segments: Integers) -> None:
+    pairs = _pairs(symbols, segments)
+    ratio = pairs[_C, _G] / (pairs[_C].sum() * pairs[_G].sum())
+    if ratio > _MOST_OBSERVED_EXPECTED:
+        raise CpgfindError(
+            f"the sequence is not depleted of CpG (observed/expected {ratio:.2f}), so it has no "
+            "CpG islands to learn"
+        )
+
+
+def require_islands(symbols: Symbols, segments: Integers, regions: Integers, title: str) -> None:
+    """The regions must be the smaller part of the segments, and the richer in CpG."""
+    inside, outside = intervals.intersect(segments, regions), intervals.subtract(segments, regions)
+    share = intervals.lengths(inside).sum() / intervals.lengths(segments).sum()
+    if share > 0.5:
+        raise CpgfindError(
+            f"{title} cover most of the sequence ({share:.0%}), and so cannot be CpG islands"
+        )
+    _require_richer(title, *(100 * _pairs(symbols, part)[_C, _G] for part in (inside, outside)))
+
+
+def require_richer_chain(model: Model) -> None:
+    staying = np.einsum("ccxb->cxb", chains.as_table(model))[:, _C::4]
+    island, background = 100 * staying[:, :, _G].sum(axis=1) / staying.sum(axis=(1, 2))
+    _require_richer("the fitted islands", island, background, per="Cs")
+
+
+def _require_richer(title: str, inside: float, outside: float, per: str = "bases") -> None:
+    if not inside > _LEAST_ENRICHMENT * outside:
+        raise CpgfindError(
+            f"{title} are hardly richer in CpG than their background, or poorer: "
+            f"{inside:.1f} against {outside:.1f} per 100 {per}"
+        )
+
+
+def require_better_than_chance(calls: Integers, regions: Integers, segments: Integers) -> None:
+    """Judged by Matthews' correlation over bases, which is 0 for a model that calls all or none."""
+    total = intervals.lengths(segments).sum()
+    both, called, labelled = (
+        intervals.lengths(intervals.intersect(rows, segments)).sum() / total
+        for rows in (intervals.intersect(calls, regions), calls, regions)
+    )
+    spread = np.sqrt(called * (1 - called) * labelled * (1 - labelled))
+    if not both - called * labelled > _LEAST_CORRELATION * spread:
+        raise CpgfindError(
+            "the fitted model cannot tell the labels from chance; are they CpG islands, and on "
+            "this assembly? Labels that are few and unusual need `from_scratch`"
+        )

@@ -1,0 +1,145 @@
+"""Training without labels, by setting high-copy calls aside."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from Bio.Seq import reverse_complement
+
+import cpgfind
+from cpgfind.core.progress import unreported
+from cpgfind.training import copy_number, discriminative
+from tests.helpers import CHR20, POOR, RICH, SLICE, fasta
+
+BASES = np.array(list("ACGT"))
+
+
+@pytest.fixture(autouse=True)
+def few_steps(monkeypatch):
+    monkeypatch.setattr(discriminative, "STEPS", 200)
+
+
+def mutated(random, text, rate):
+    bases = np.array(list(text))
+    changed = random.random(len(bases)) < rate
+    bases[changed] = random.choice(BASES, changed.sum())
+    return "".join(bases)
+
+
+def shuffled(random, text):
+    """New sequence of the same kind: the pieces of 8 bases in another order."""
+    return "".join(random.permutation([text[n : n + 8] for n in range(0, len(text), 8)]))
+
+
+@pytest.fixture(scope="module")
+def species():
+    """Contigs with an island of their own, and contigs with a copy of one CpG-rich repeat."""
+    random = np.random.default_rng(0)
+    repeat = "".join(random.choice(["CG", "CG", "A", "T", "TT", "GA", "TC", "G", "C"], 500))
+
+    def contig(middle):
+        return shuffled(random, POOR) + middle + shuffled(random, POOR)
+
+    islands = {f"island{n}": contig(shuffled(random, RICH[27_600:28_600])) for n in range(300)}
+    return islands | {f"repeat{n}": contig(mutated(random, repeat, 0.01)) for n in range(100)}
+
+
+def called(sequences, model):
+    return Counter(
+        name[:6] for name in {call.sequence for call in cpgfind.decode(sequences, model)}
+    )
+
+
+@pytest.mark.parametrize("haplotypes", [1, 4])
+def test_a_genome_teaches_the_model_its_own_repeat(species, haplotypes):
+    random = np.random.default_rng(1)
+    assembly = {
+        f"{name}#{copy}": mutated(random, text, 0.005)
+        for copy in range(haplotypes)
+        for name, text in species.items()
+    }
+    model = cpgfind.train(assembly, threads=2)
+    assert called(species, "mammal") == {"island": 300, "repeat": 100}
+    assert called(species, model) == {"island": 300}
+    account = model.training["calls"]
+    assert (model.training["method"], account["usual_copies"]) == ("adapt", haplotypes)
+    assert account["set_aside"] == pytest.approx(100 * haplotypes, rel=0.05)
+    assert model.floors == cpgfind.load_model("mammal").floors
+    assert np.array_equal(cpgfind.train(assembly, threads=1).matrix, model.matrix)
+
+
+@pytest.mark.parametrize("length", [7, 1 << 24])
+def test_kmers_are_counted_on_both_strands_and_across_tasks(length, monkeypatch):
+    monkeypatch.setattr(copy_number, "_TASK_LENGTH", length)
+    parts = [RICH[:600], reverse_complement(RICH[200:500]), RICH[300:400] + "N" + RICH[401:450]]
+    batch = cpgfind.Sequences(dict(zip("abc", parts, strict=True))).whole("ACGT", 1)
+    words = (text[n : n + 20] for text in parts for n in range(len(text) - 19))
+    expected = Counter(min(word, reverse_complement(word)) for word in words)
+    wanted = np.unique(copy_number.sampled_kmers(batch.symbols, batch.segments)[0])
+    counts = copy_number.occurrences(batch.symbols, batch.segments, wanted, 2, unreported)
+    spelled = ["".join(BASES[kmer >> np.arange(38, -1, -2) & 3]) for kmer in wanted]
+    assert counts.tolist() == [expected[word] for word in spelled]
+    assert 0.08 < len(wanted) / len(expected) < 0.17
+    assert set(counts) == {1, 2, 3}
+
+
+def test_little_sequence_leaves_the_model_nearly_as_it_was(shell):
+    outcome = shell.attempt("train", shell.write("a.fa", fasta({"a": RICH})), "-o", "a.yaml")
+    assert "set aside 0" in outcome.errors
+    ours, usual = ([call[:3] for call in cpgfind.decode(SLICE, m)] for m in ("a.yaml", "mammal"))
+    assert cpgfind.evaluate(ours, usual, SLICE)[0].mean_f1 > 0.995
+    unchanged = cpgfind.train({"poor": POOR})
+    assert np.array_equal(unchanged.matrix, cpgfind.load_model("mammal").matrix)
+
+
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [
+        ({}, "adapt"),
+        ({"model": "human-order4"}, "adapt"),
+        ({"model": "human"}, "baum-welch"),
+        ({"order": 1}, "baum-welch"),
+        ({"pseudocount": 0}, "baum-welch"),
+        ({"model": "mammal", "iterations": 1}, "baum-welch"),
+    ],
+)
+def test_the_options_choose_the_method(options, method):
+    assert cpgfind.train({"a": RICH}, **options).training["method"] == method
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--method adapt -m human", "--method adapt needs a model of three classes"),
+        ("--method adapt --iterations 3", "--iterations has no part in --method adapt"),
+        ("--from-scratch", "--from-scratch has no part in --method adapt"),
+    ],
+)
+def test_options_that_adapting_has_no_use_for(shell, options, cause):
+    outcome = shell.attempt("train", "rich.fa", *options.split())
+    assert outcome.status == 2
+    assert cause in outcome.errors
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--method baum-welch", "--method viterbi", "--labels a.bed"]
+)
+def test_a_genome_without_depletion_is_refused(shell, options):
+    shell.write("a.fa", fasta({"a": "".join(np.random.default_rng(0).choice(BASES, 200_000))}))
+    shell.write("a.bed", "a\t1000\t2000\n")
+    error = shell.fail("train", "a.fa", *options.split())
+    assert "not depleted of CpG (observed/expected 1.0" in error.replace("0.99", "1.0")
+    shell.run("train", "a.fa", "--update", "all", "--iterations", 1)
+
+
+def test_a_tied_fit_whose_islands_are_not_the_richer_is_refused(shell):
+    swapped = shell.run("models", "durbin").replace("+", "@").replace("-:", "+:")
+    swapped = swapped.replace("-,", "+,").replace("-]", "+]").replace("@", "-")
+    shell.write("a.fa", fasta({"a": CHR20}))
+    assert "hardly richer" in shell.fail(
+        "train", "a.fa", "-q", "-m", shell.write("a.yaml", swapped), "--iterations", 1
+    )
+
+
+def test_no_known_symbol(shell):
+    assert "no known symbol" in shell.fail("train", shell.write("n.fa", ">a\nNNNN"))
