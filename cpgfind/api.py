@@ -9,7 +9,7 @@ import numpy as np
 
 from cpgfind.analysis import evaluation, paths, simulation, track
 from cpgfind.analysis.evaluation import Accuracy
-from cpgfind.analysis.flanks import KINDS, tile
+from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tile
 from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
 from cpgfind.analysis.scoring import Scorer
 from cpgfind.analysis.statistics import IslandStatistics
@@ -24,6 +24,7 @@ from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import with_floors
 from cpgfind.genome.loading import Sequences
+from cpgfind.genome.regions import Reach
 from cpgfind.genome.sources import FilePath, SequenceSource
 from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
@@ -87,15 +88,12 @@ def _sets_of_intervals(given: Any) -> list[Any]:
     return [items] if not items or is_interval(items[0]) else items
 
 
-def _open(
-    source: Source,
-    model: ModelSource,
-    threads: int | None,
-    min_cpg: float | None = None,
-    min_gc: float | None = None,
-) -> tuple[Model, Iterator[Batch], int]:
-    loaded, count = with_floors(load_model(model), min_cpg, min_gc), thread_count(threads)
-    return loaded, _sequences(source).batches(loaded.alphabet, count), count
+def _model(model: ModelSource, min_cpg: float | None, min_gc: float | None) -> Model:
+    return with_floors(load_model(model), min_cpg, min_gc)
+
+
+def _batches(source: Source, model: Model, threads: int, reach: Reach | None) -> Iterator[Batch]:
+    return _sequences(source).batches(model.alphabet, threads, reach)
 
 
 def _columns(batch: Batch, rows: Integers) -> tuple[Iterable[str], list[int], list[int]]:
@@ -120,10 +118,10 @@ def decode(
     threads: int | None = None,
 ) -> list[Island]:
     """Find the islands."""
-    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
+    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
     caller = IslandCaller(model, IslandOptions(method, threshold, min_length, merge), threads)
     islands: list[Island] = []
-    for batch, found in caller.call_each(batches):
+    for batch, found in caller.call_each(_batches(sequences, model, threads, caller.reach())):
         described = IslandStatistics(caller, batch, found)
         islands += map(Island, *_columns(batch, described.islands), described.bits.tolist())
     return islands
@@ -139,9 +137,11 @@ def flanks(
     **options: Any,
 ) -> list[Run]:
     """Tile the sequences as island, shore, shelf and open sea, with the options of `decode`."""
-    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
+    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
     runs: list[Run] = []
-    for batch, tiles in tile(IslandCaller(model, IslandOptions(**options), threads), batches):
+    caller = IslandCaller(model, IslandOptions(**options), threads)
+    batches = _batches(sequences, model, threads, caller.reach(FLANK_LENGTH))
+    for batch, tiles in tile(caller, batches):
         runs += _runs(batch, tiles, KINDS)
     return runs
 
@@ -155,10 +155,10 @@ def state_path(
     threads: int | None = None,
 ) -> list[Run]:
     """The Viterbi path, as runs of one state."""
-    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
+    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
     engine = paths.state_engine(model, threads)
     runs: list[Run] = []
-    for batch in batches:
+    for batch in _batches(sequences, model, threads, None):
         for rows in paths.best_path(engine, batch):
             runs += _runs(batch, rows, model.states)
     return runs
@@ -173,8 +173,9 @@ def posterior(
     threads: int | None = None,
 ) -> Iterator[tuple[str, Floats]]:
     """Yield each record's name and the island probability of each base, which is NaN in a gap."""
-    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
+    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
     engine = island_engine(model, threads)
+    batches = _batches(sequences, model, threads, Reach(model.floors))
     return (record for batch in batches for record in track.probabilities(engine, batch))
 
 
@@ -182,10 +183,10 @@ def score(
     sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
 ) -> list[Score]:
     """Score each record. Log probabilities are in nats."""
-    model, batches, threads = _open(sequences, model, threads)
+    model, threads = load_model(model), thread_count(threads)
     scorer = Scorer(model, threads)
     scores: list[Score] = []
-    for batch in batches:
+    for batch in _batches(sequences, model, threads, None):
         records, *figures = scorer.score(batch)
         columns = (
             [None] * len(records) if values is None else values.tolist() for values in figures
@@ -206,11 +207,11 @@ def sample(
     threads: int | None = None,
 ) -> list[list[Run]]:
     """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
-    model, batches, threads = _open(sequences, model, threads, min_cpg, min_gc)
+    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
     sampler = paths.Sampler(model, count, seed, states, threads)
     runs: list[Run] = []
     draws = [np.empty(0, np.int64)]
-    for batch in batches:
+    for batch in _batches(sequences, model, threads, sampler.reach):
         for rows in sampler.sample(batch):
             runs += _runs(batch, rows, sampler.names)
             draws.append(rows[:, 3])

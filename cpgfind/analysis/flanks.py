@@ -11,21 +11,18 @@ from cpgfind.genome.batch import Batch
 
 KINDS = ("island", "shore", "shelf", "open_sea")
 _REACHES = (0, 2000, 4000)
+FLANK_LENGTH = _REACHES[-1]
 
 
 def tile(caller: IslandCaller, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Integers]]:
     """Each batch, with rows of (start, end, index into KINDS) that tile its records."""
     # A shore can reach into the wanted region across a gap.
-    for batch, islands in caller.call_each(batches, margin=_REACHES[-1]):
+    for batch, islands in caller.call_each(batches, margin=FLANK_LENGTH):
         yield batch, _tiles(batch, islands)
 
 
 def _tiles(batch: Batch, islands: Integers) -> Integers:
-    limits = batch.limits(islands)
-    zones = [
-        intervals.union((islands + np.array([-reach, reach])).clip(limits[:, :1], limits[:, 1:]))
-        for reach in _REACHES
-    ]
+    zones = [batch.within(islands, reach) for reach in _REACHES]
     zones.append(batch.records[batch.filled_records])
     rings = [islands, *map(intervals.subtract, zones[1:], zones)]
     kinds = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])

@@ -16,6 +16,7 @@ from cpgfind.errors import ModelError
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import eligible
+from cpgfind.genome.regions import Reach
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
 
@@ -52,7 +53,13 @@ class IslandCaller:
     def __init__(self, model: Model, options: IslandOptions, threads: int) -> None:
         self.model, self.options = model, options
         self.engine = island_engine(model, threads)
+        # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
+        self._floors = None if options.threshold == 0 else model.floors
         self.count = self.covered = self._examined = 0
+
+    def reach(self, margin: int = 0) -> Reach:
+        """What the islands within a margin of a region depend on."""
+        return Reach(self._floors, margin, self.options.merge)
 
     def call(self, batch: Batch) -> Integers:
         """The islands in the batch's wanted segments, as intervals."""
@@ -68,9 +75,9 @@ class IslandCaller:
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
         threshold = 0.5 if self.options.threshold is None else self.options.threshold
-        # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
-        floors = self.model.floors if threshold else None
-        stretches = eligible(batch.symbols, batch.wanted_segments, floors, self.engine.threads)
+        stretches = eligible(
+            batch.symbols, batch.wanted_segments, self._floors, self.engine.threads
+        )
         if self.options.method == "viterbi":
             return self.engine.viterbi(batch.symbols, stretches)
 

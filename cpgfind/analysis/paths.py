@@ -10,6 +10,7 @@ from cpgfind.core.arrays import Integers, offsets
 from cpgfind.core.options import require_range
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import eligible
+from cpgfind.genome.regions import Reach
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
 
@@ -87,6 +88,11 @@ class Sampler:
         self.model, self.count, self.seed = model, count, seed
         self.states, self.names = by_state(model, states), label_names(model, states)
         self._engine = state_engine(model, threads) if self.states else Engine(model, threads)
+
+    @property
+    def reach(self) -> Reach | None:
+        """A path through every state also depends on all of the stretch that fails the floors."""
+        return None if self.states else Reach(self.model.floors)
 
     def sample(self, batch: Batch) -> Iterator[Integers]:
         """Rows of (start, end, label, draw), by record, then draw, then position."""

@@ -26,6 +26,8 @@ except ImportError:
 # About one to a pixel, so that the cost does not grow with the region.
 _POINTS = 1500
 _SMOOTHING = 200
+# The curves look a point beyond the region, which is less than this for a region of up to 450 Mb.
+MARGIN = 300_000
 _ISLAND, _TRACK, _INK = "#1b7f5c", "#5b6b99", "#333333"
 # Names are the user's text, and never formulas.
 _STYLE = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "svg.hashsalt": ""}

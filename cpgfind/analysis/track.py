@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -129,20 +130,22 @@ def mean_posterior(engine: Engine, batch: Batch, stretches: Integers) -> Floats:
 
 
 def probabilities(engine: Engine, batch: Batch) -> Iterator[tuple[str, Floats]]:
-    """Each wanted record's name, and its probability at every wanted position; NaN in gaps."""
+    """For each wanted record or region, the name and the probability of each base; NaN in gaps."""
     spans = batch.clipped(intervals.numbered(batch.records)[batch.filled_records])
-    if not len(spans):
-        return
-    first = int(spans[0, 0])
-    edges = np.concatenate(([first], batch.clipped(batch.segments)[:, :2].ravel(), spans[-1:, 1]))
-    values = np.repeat(np.resize([np.nan, 0], len(edges) - 1), np.diff(edges))
-    stretches = batch.touching(_eligible(engine, batch, batch.wanted_segments))
+    # The spans lie end to end in `values`, whose pages cost nothing until they are written to.
+    bounds, shifted = offsets(intervals.lengths(spans)), _with_shifts(spans[:, :2])
+    values = np.zeros(bounds[-1])
+    for start, end, shift in intervals.subtract(shifted, batch.segments).tolist():
+        values[start + shift : end + shift] = np.nan
 
     def store(pieces: Integers, found: Floats) -> None:
-        for start, end, shift in batch.clipped(_with_shifts(pieces)).tolist():
-            values[start - first : end - first] = found[start + shift : end + shift]
+        parts = intervals.intersect(_with_shifts(pieces), spans)
+        targets = shifted[intervals.locate(spans, parts[:, 0]), 2]
+        for start, end, source, target in np.column_stack((parts, targets)).tolist():
+            values[start + target : end + target] = found[start + source : end + source]
 
+    stretches = batch.touching(_eligible(engine, batch, batch.wanted_segments))
     with batch.naming_failures():
         list(engine.posterior(batch.symbols, stretches, store, batch.window))
-    for start, end, record in spans.tolist():
-        yield batch.names[record], values[start - first : end - first]
+    for record, (start, end) in zip(spans[:, 2].tolist(), pairwise(bounds.tolist()), strict=True):
+        yield batch.names[record], values[start:end]

@@ -45,6 +45,7 @@ def decode(
     FASTA is one or more sequence files, compressed or not, or - for standard input. The BED score
     is the island's log-odds against background in bits, limited to 0-1000.
     """
+    from cpgfind.analysis.flanks import FLANK_LENGTH
     from cpgfind.analysis.islands import IslandCaller, IslandOptions
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
@@ -63,7 +64,7 @@ def decode(
             return
         caller = IslandCaller(model, options, job.threads)
         if flanks:
-            job.write(reports.flank_tiles(caller, job.batches(model)))
+            job.write(reports.flank_tiles(caller, job.batches(model, caller.reach(FLANK_LENGTH))))
         else:
-            job.write(reports.islands(caller, job.batches(model), job.format))
+            job.write(reports.islands(caller, job.batches(model, caller.reach()), job.format))
         job.summary = f"{caller.count:,} islands cover {caller.covered:,} bases"

@@ -16,6 +16,7 @@ import click
 from cpgfind.cli import reports
 from cpgfind.cli.messages import tell, with_flags
 from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
 from cpgfind.core.threads import thread_count
 from cpgfind.errors import FileError, OptionError
 from cpgfind.formats.catalog import load_model, model_path
@@ -23,7 +24,8 @@ from cpgfind.formats.file_names import FORMATS, output_format
 from cpgfind.formats.output_streams import open_output, seekable_output
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import with_floors
-from cpgfind.genome.loading import Sequences
+from cpgfind.genome.loading import Sequences, SizesObserver
+from cpgfind.genome.regions import Reach
 from cpgfind.hmm.model import Model
 
 _PROGRESS_DELAY = 0.5
@@ -47,7 +49,7 @@ class Job(ExitStack):
         also_read: Iterable[str | None] = (),
         labels_output: str | None = None,
         chrom_sizes: str | None = None,
-        region: str | None = None,
+        region: str | Sequence[str] | None = None,
         mask: bool = False,
         input_format: str | None = None,
         threads: int | None = None,
@@ -133,20 +135,30 @@ class Job(ExitStack):
         assert self._model is not None
         return with_floors(load_model(self._model), *self._floors)
 
-    def batches(self, model: Model, *observers: Callable[[Batch], object]) -> Iterator[Batch]:
-        """The batches that output is wanted for. The observers see the others too."""
-        sizes_file = self.open(self._chrom_sizes) if self._chrom_sizes else None
+    def batches(
+        self,
+        model: Model,
+        reach: Reach | None = None,
+        on_batch: Callable[[Batch], object] | None = None,
+        on_sizes: SizesObserver | None = None,
+    ) -> Iterator[Batch]:
+        """As `Sequences.batches`, which this also counts, and writes the sizes of if asked."""
+        observers = [on_sizes] if on_sizes else []
+        if self._chrom_sizes:
+            file = self.open(self._chrom_sizes)
+            observers.append(lambda names, lengths: file.write(reports.sizes(names, lengths)))
 
-        def note(batch: Batch) -> None:
-            lengths = intervals.lengths(batch.records)
-            self._records, self._bases = self._records + len(lengths), self._bases + lengths.sum()
-            if sizes_file:
-                sizes_file.write(reports.sizes(batch))
-                sizes_file.flush()
+        def note_sizes(names: list[str], lengths: Integers) -> None:
             for observe in observers:
-                observe(batch)
+                observe(names, lengths)
 
-        return self.sequences.batches(model.alphabet, self.threads, note)
+        for batch in self.sequences.batches(
+            model.alphabet, self.threads, reach, on_batch, note_sizes if observers else None
+        ):
+            lengths = intervals.lengths(batch.clipped(batch.records))
+            self._records += len(batch.touching(batch.records))
+            self._bases += int(lengths.sum())
+            yield batch
 
     def open(self, path: str | None = None) -> IO[bytes]:
         return self.enter_context(open_output(path or self.output, self._publishing))

@@ -45,7 +45,7 @@ def plot(
 ) -> None:
     """Draw a region: posterior, islands, CpGs and composition."""
     from cpgfind.analysis.islands import IslandCaller, IslandOptions
-    from cpgfind.analysis.picture import draw
+    from cpgfind.analysis.picture import MARGIN, draw
     from cpgfind.cli.job import Job
     from cpgfind.formats.interval_reader import read_labels
     from cpgfind.genome import annotations
@@ -54,9 +54,12 @@ def plot(
     with Job(formats=["png", "svg", "pdf"], also_read=tracks, **common) as job:
         model, files = job.load_model(), list(map(read_labels, tracks))
         names: list[str] = []
-        (batch,) = job.batches(model, lambda batch: names.extend(batch.names))
+        caller = IslandCaller(model, options, job.threads)
+        # The names of all records matter only to tracks, and checking them slows an index.
+        on_sizes = (lambda found, _: names.extend(found)) if files else None
+        (batch,) = job.batches(model, caller.reach(MARGIN), on_sizes=on_sizes)
         for file in files:
-            annotations.require_shared_name(file, names)
+            annotations.require_shared_name(file, [*names, *batch.aliases])
         picture = io.BytesIO()
-        draw(IslandCaller(model, options, job.threads), batch, files, picture, job.format)
+        draw(caller, batch, files, picture, job.format)
         job.write([picture.getvalue()])

@@ -35,19 +35,27 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
     from cpgfind.formats.island_writer import TRACK_LINE
+    from cpgfind.genome.regions import Reach
 
     options = TrackOptions(precision, bin_size)
     with Job(formats=["bedgraph", "bigwig"], **common) as job:
         model = job.load_model()
         engine = island_engine(model, job.threads)
+        reach = Reach(model.floors, bin_size)
         if job.format == "bigwig":
             from cpgfind.formats.bigwig_writer import write_bigwig
 
             refuse("is for bedGraph, not bigWig", track_line=track_line)
             sizes: dict[str, int] = {}
-            batches = job.batches(model, lambda batch: sizes.update(batch.sizes))
+            batches = job.batches(
+                model,
+                reach,
+                on_sizes=lambda names, lengths: sizes.update(
+                    zip(names, lengths.tolist(), strict=True)
+                ),
+            )
             rows = track_rows(engine, batches, options)
             write_bigwig(job.output, job.scratch(), rows, 10**precision, sizes)
         else:
-            text = reports.bedgraph(engine, job.batches(model), options)
+            text = reports.bedgraph(engine, job.batches(model, reach), options)
             job.write(chain([TRACK_LINE] * track_line, text))

@@ -11,7 +11,6 @@ from cpgfind.analysis.islands import IslandCaller
 from cpgfind.analysis.scoring import Scorer
 from cpgfind.analysis.statistics import IslandStatistics
 from cpgfind.analysis.track import TrackOptions, track
-from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.threads import ordered_map
 from cpgfind.errors import OptionError
@@ -76,10 +75,9 @@ def bedgraph(engine: Engine, batches: Iterable[Batch], options: TrackOptions) ->
         )
 
 
-def sizes(batch: Batch) -> memoryview:
+def sizes(names: list[str], lengths: Integers) -> memoryview:
     """The names and lengths of the records that are not empty."""
-    lengths = intervals.lengths(batch.records)
-    return print_table(Text(batch.words, np.flatnonzero(lengths)), lengths[lengths > 0])
+    return print_table(Text(Words.of(names), np.flatnonzero(lengths)), lengths[lengths > 0])
 
 
 def scores(scorer: Scorer, batches: Iterable[Batch]) -> Chunks:

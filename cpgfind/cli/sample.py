@@ -28,4 +28,4 @@ def sample(count: int, seed: int, states: bool, **common: Any) -> None:
     with Job(formats=["bed"], **common) as job:
         model = job.load_model()
         sampler = Sampler(model, count, seed, states, job.threads)
-        job.write(reports.samples(sampler, job.batches(model)))
+        job.write(reports.samples(sampler, job.batches(model, sampler.reach)))

@@ -81,8 +81,7 @@ region = click.option(
     "--region",
     metavar="NAME[:START-END]",
     multiple=True,
-    callback=only_one,
-    help="Limit the output to this region; 1-based and inclusive, as in samtools.",
+    help="Limit the output to this region, 1-based and inclusive as in samtools; may be repeated.",
 )
 chrom_sizes = click.option(
     "--chrom-sizes", type=FILE, metavar="FILE", help="Also write each sequence's name and length."

@@ -45,6 +45,11 @@ def union(intervals: Integers) -> Integers:
     return join(intervals, intervals[1:, 0] <= np.maximum.accumulate(intervals[:-1, 1]))
 
 
+def widened(intervals: Integers, margin: int) -> Integers:
+    """Whatever lies within a margin of the intervals."""
+    return union(intervals[:, :2] + np.array([-margin, margin]))
+
+
 def _reach(intervals: Integers, others: Integers) -> tuple[Integers, Integers]:
     """For each interval, the first of the others that it overlaps and how many it does."""
     firsts = np.searchsorted(others[:, 1], intervals[:, 0], side="right")

@@ -35,6 +35,14 @@ _BGZF_END_MARKER_SIZE = 28
 _CHUNK = 1 << 16
 
 
+def is_compressed(head: bytes) -> bool:
+    return head.startswith((_GZIP_MAGIC, _BZ2_MAGIC, _XZ_MAGIC, *_ZSTD_MAGICS))
+
+
+def is_bgzf(head: bytes) -> bool:
+    return head.startswith(_GZIP_MAGIC) and head[10:16] == _BGZF_FIELD
+
+
 def decompressed(file: "io.BufferedReader[Any]", threaded: bool) -> io.BufferedReader:
     """Read through whatever compression the first bytes show. `threaded` is for gzip alone."""
     head = file.peek()

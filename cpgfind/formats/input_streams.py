@@ -46,13 +46,20 @@ class _Watched(io.RawIOBase):
 
 @contextmanager
 def open_bytes(path: str, reading: Reading = _PLAINLY) -> Iterator[io.BufferedReader]:
-    """Open a file or `-`. A failure to read it becomes a FileError that names it."""
-    name, is_named = display_name(path), path != STANDARD_INPUT
+    """Open a file or `-`."""
+    is_named = path != STANDARD_INPUT
+    with blaming_input(path), open(path if is_named else 0, "rb", closefd=is_named) as file:
+        watched = io.BufferedReader(_Watched(file, reading.on_read))
+        with decompressed(watched, reading.threaded) as stream:
+            yield stream
+
+
+@contextmanager
+def blaming_input(path: str) -> Iterator[None]:
+    """Turn a failure to read into a FileError that names the file."""
+    name = display_name(path)
     try:
-        with open(path if is_named else 0, "rb", closefd=is_named) as file:
-            watched = io.BufferedReader(_Watched(file, reading.on_read))
-            with decompressed(watched, reading.threaded) as stream:
-                yield stream
+        yield
     except EOFError as error:
         raise FileError(name, f"the file is truncated ({error})") from None
     except DAMAGE_ERRORS as error:

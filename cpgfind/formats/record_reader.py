@@ -7,7 +7,7 @@ import struct
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from Bio import BiopythonParserWarning
 from Bio.GenBank.Scanner import EmblScanner, GenBankScanner
@@ -23,37 +23,46 @@ _NO_ACCESSION = re.compile(r"\W*(unknown( id)?|none|xxx)?\W*(\.[0-9]+)?", re.IGN
 
 
 def two_bit_records(source: str, stream: io.BufferedReader) -> Iterator[tuple[str, Any]]:
-    header = stream.read(12)
+    """The format needs random access, which a pipe or a compressed file lacks."""
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        yield from two_bit_sequences(source, copy)
+
+
+def two_bit_sequences(source: str, file: IO[bytes]) -> list[tuple[str, Any]]:
+    """Each name and sequence. Biopython reads a part of one only when it is asked for."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    header = file.read(12)
     if len(header) < 12 or header[:4] not in TWO_BIT_BYTE_ORDERS:
         raise FileError(source, "the file has no 2bit record")
     version, count = struct.unpack(TWO_BIT_BYTE_ORDERS[header[:4]] + "4xII", header)
     if version == 1:
         raise FileError(source, "version 1 of 2bit cannot be read; convert it with twoBitToFa")
-    # The format needs random access, which a pipe or a compressed file lacks.
-    with tempfile.TemporaryFile() as copy:
-        copy.write(header)
-        shutil.copyfileobj(stream, copy)
-        if count > copy.tell():
-            raise FileError(source, "the file is damaged: it is too short for its records")
-        copy.seek(0)
-        records = _guarded(source, list, _guarded(source, TwoBitIterator, copy))
-        if not records:
-            raise FileError(source, "the file has no 2bit record")
-        if len(records) < count:  # Biopython keeps only the last of a name.
-            raise FileError(source, "two records have the same name")
-        yield from ((record.id, record.seq) for record in records)
+    if count > size:
+        raise FileError(source, "the file is damaged: it is too short for its records")
+    file.seek(0)
+    records = _guarded(source, list, _guarded(source, TwoBitIterator, file))
+    if not records:
+        raise FileError(source, "the file has no 2bit record")
+    if len(records) < count:  # Biopython keeps only the last of a name.
+        raise FileError(source, "two records have the same name")
+    return [(record.id, record.seq) for record in records]
 
 
 def flat_file_records(
     source: str, lines: Iterable[str], file_format: str
-) -> Iterator[tuple[str, Any]]:
-    """Features are not needed, so a fault in one does no harm."""
+) -> Iterator[tuple[Any, ...]]:
+    """Each name, its sequence and its other names. A fault in a feature does no harm."""
     scanner: Any = GenBankScanner() if file_format == "genbank" else EmblScanner()
     file, count = _FlatFile(lines), 0
     records = scanner.parse_records(file, do_features=False)
     while (record := _guarded(source, next, records, None)) is not None:
         count += 1
-        yield record.name if _NO_ACCESSION.fullmatch(record.id) else record.id, record.seq
+        if _NO_ACCESSION.fullmatch(record.id):
+            yield record.name, record.seq
+        else:
+            yield record.id, record.seq, record.name, record.id.partition(".")[0]
     if not count:
         raise FileError(source, f"the file has no {file_format} record")
     if file.sequences > count or not file.is_closed:

@@ -1,6 +1,6 @@
 """Read sequence files through Biopython, a bounded piece at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
@@ -18,6 +18,8 @@ from cpgfind.formats.record_reader import (
 
 PIECE_SIZE = 1 << 18
 MAX_HEADER_LENGTH = 1 << 20
+# What a record counts for in a piece, beside its letters.
+_RECORD_SIZE = 100
 
 
 class Piece(NamedTuple):
@@ -26,6 +28,7 @@ class Piece(NamedTuple):
     source: str
     names: list[str]
     parts: list[bytes]
+    aliases: Sequence[tuple[str, str]] = ()  # Pairs of another name and a record's own.
 
 
 def read_pieces(path: str, file_format: str | None, reading: Reading) -> Iterator[Piece]:
@@ -114,26 +117,34 @@ def _rest_of_header(source: str, stream: IO[str]) -> str:
     return rest
 
 
-def pieces_of_records(source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Piece]:
-    """Cut up or gather pairs of name and sequence."""
+def fasta_letters(lines: bytes) -> bytes:
+    """The letters in some lines from within a record."""
+    (record,) = FastaIterator(_Lines([">", " " + lines.decode("latin-1")]))  # type: ignore[arg-type]
+    return bytes(record.seq)
+
+
+def pieces_of_records(source: str, records: Iterable[tuple[Any, ...]]) -> Iterator[Piece]:
+    """Cut up or gather records: each a name, a sequence and any other names."""
     piece, size = Piece(source, [], [b""]), 0
-    for name, sequence in records:
+    for name, sequence, *aliases in records:
         piece.names.append(name)
+        if aliases:
+            piece = piece._replace(aliases=[*piece.aliases, *((alias, name) for alias in aliases)])
         for start in range(0, max(1, len(sequence)), PIECE_SIZE):
             if start:
                 yield piece
                 piece, size = Piece(source, [], []), 0
-            piece.parts.append(_letters(source, name, sequence, start))
-            size += len(piece.parts[-1]) + 1
+            piece.parts.append(record_letters(source, name, sequence, start, start + PIECE_SIZE))
+            size += len(piece.parts[-1]) + _RECORD_SIZE
         if size > PIECE_SIZE:
             yield piece
             piece, size = Piece(source, [], [b""]), 0
     yield piece
 
 
-def _letters(source: str, name: str, sequence: Any, start: int) -> bytes:
+def record_letters(source: str, name: str, sequence: Any, start: int, end: int) -> bytes:
     """Biopython reads a 2bit sequence only now, and a GenBank record need not hold one at all."""
     try:
-        return bytes(sequence[start : start + PIECE_SIZE])
+        return bytes(sequence[start:end])
     except (ValueError, RuntimeError, OverflowError) as error:
         raise FileError(source, f"record {name} does not hold its sequence ({error})") from None

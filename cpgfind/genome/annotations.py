@@ -27,8 +27,7 @@ class Labels(NamedTuple):
 
 def place_on_any(file: LabelFile, batch: Batch) -> Integers:
     """Rows of (start, end, index into the file's columns) for the intervals on this batch."""
-    numbers = {name: number for number, name in enumerate(batch.names)}
-    records = np.array([numbers.get(name, -1) for name in file.sequences], np.int64)
+    records = np.array([batch.numbers.get(name, -1) for name in file.sequences], np.int64)
     kept = np.flatnonzero(records >= 0)
     limits = batch.records[records[kept]]
     rows = np.column_stack((file.intervals[kept] + limits[:, :1], kept))
@@ -55,7 +54,7 @@ def place(file: LabelFile, batch: Batch, allow_empty: bool = False) -> Labels:
     """Find the intervals in a batch that is the whole input, and say if some are elsewhere."""
     if not file.sequences and not allow_empty:
         raise FileError(file.source, "the file has no intervals")
-    require_shared_name(file, batch.names)
+    require_shared_name(file, [*batch.names, *batch.aliases])
     rows = place_on_any(file, batch)
     if len(rows) < len(file.sequences):
         log.warning(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,17 +26,20 @@ class Batch:
     records: Integers
     segments: Integers  # The stretches between gaps: (start, end, record).
     first_number: int  # How many records of the input came before.
-    window: Integers | None = None  # The region that output is wanted for.
+    window: Integers | None = None  # The regions that output is wanted for.
     alphabet: str = dna.BASES
+    aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
 
     @property
     def known_length(self) -> int:
         unknown = intervals.lengths(self.symbols.unknown).sum()
         return int(intervals.lengths(self.records).sum() - unknown)
 
-    @property
-    def sizes(self) -> dict[str, int]:
-        return dict(zip(self.names, intervals.lengths(self.records).tolist(), strict=True))
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """The record that each name or alias stands for."""
+        own = dict(zip(self.names, range(len(self.names)), strict=True))
+        return {alias: own[name] for alias, name in self.aliases.items()} | own
 
     @cached_property
     def wanted_segments(self) -> Integers:
@@ -52,11 +55,16 @@ class Batch:
         self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
 
     def widened(self, margin: int) -> "Batch":
-        """The same batch, with a window that reaches further each way within its record."""
+        """The same batch, with a window that reaches further each way within its records."""
         if self.window is None:
             return self
-        start, end = self.limits(self.window)[0]
-        return replace(self, window=(self.window + np.array([-margin, margin])).clip(start, end))
+        return replace(self, window=self.within(self.window, margin))
+
+    def within(self, rows: Integers, margin: int) -> Integers:
+        """Whatever lies within a margin of the intervals, on their own records."""
+        limits = self.limits(rows)
+        wider = rows[:, :2] + np.array([-margin, margin])
+        return intervals.union(wider.clip(limits[:, :1], limits[:, 1:]))
 
     def touching(self, rows: Integers) -> Integers:
         """The intervals that reach into the window, whole."""

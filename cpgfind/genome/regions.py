@@ -1,14 +1,33 @@
-"""The part of the input that output is wanted for, in the syntax of samtools."""
+"""The parts of the input that output is wanted for, in the syntax of samtools."""
 
 import re
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from itertools import islice
+from typing import NamedTuple
 
+import numpy as np
+
+from cpgfind.core.arrays import Integers
 from cpgfind.errors import CpgfindError, OptionError
+from cpgfind.hmm.model import Floors
 
 # 1,500 or 1.5k or 1.5e3.
 _NUMBER = r"[0-9][0-9,]{0,19}(?:\.[0-9]{1,9})?(?:[kKmMgG]|[eE]\+?[0-9]{1,2})?"
 _RANGED = re.compile(rf"(.+): *({_NUMBER})?(?:[-\u2013]({_NUMBER})?)?")
 _EXPONENTS = str.maketrans({",": "", "k": "e3", "m": "e6", "g": "e9"})
+
+
+class Reach(NamedTuple):
+    """How far beyond a region its output can depend on the sequence.
+
+    It depends on what lies within `margin`, on the eligible stretches that touch that, and on those
+    that are chained to them at most `merge` apart.
+    """
+
+    floors: Floors | None
+    margin: int = 0
+    merge: int = 0
 
 
 class Region:
@@ -24,9 +43,6 @@ class Region:
         name, first, last = match.groups("") if match else (self.text, "", "")
         self._first, self._last = first, last
         self.name = name[1:-1] if name.startswith("{") and name.endswith("}") else name
-
-    def is_on(self, name: str) -> bool:
-        return name in (self.text, self.name)
 
     def ambiguity(self) -> CpgfindError:
         """The error for an input with a record of each name that the region could be on."""
@@ -47,6 +63,39 @@ class Region:
         if first > length:
             raise CpgfindError(f"the region {self.text} starts past the {length:,} bases of {name}")
         return first - 1, min(last, length)
+
+
+class Regions:
+    """Some regions, as one pass through the input finds their records."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._regions = list(map(Region, texts))
+        self._found: set[Region] = set()
+        self._examples: list[str] = []
+
+    def all_on(self, names: Iterable[str]) -> bool:
+        known = set(names)
+        return all(known & {region.text, region.name} for region in self._regions)
+
+    def on(self, numbers: Mapping[str, int], lengths: Integers) -> Integers:
+        """Rows of (start, end, record) for the regions on the next records, given by name."""
+        self._examples = self._examples or list(islice(numbers, 3))
+        rows = []
+        for region in self._regions:
+            for name in numbers.keys() & {region.text, region.name}:
+                if region in self._found:
+                    raise region.ambiguity()
+                self._found.add(region)
+                rows.append((*region.interval(name, int(lengths[numbers[name]])), numbers[name]))
+        return np.array(rows, np.int64).reshape(-1, 3)
+
+    def require_found(self) -> None:
+        missing = [region.name for region in self._regions if region not in self._found]
+        if missing:
+            examples = ", ".join(self._examples)
+            raise CpgfindError(
+                f"no sequence is named {missing[0]}; the input starts with {examples}"
+            )
 
 
 def _number(text: str) -> int:

@@ -82,9 +82,7 @@ class Packer:
         """Pack letters up to the first stray one, and return how many that was."""
         if not letters:
             return 0
-        needed = (self.length + len(letters)) * self._bits // 8 + _PADDING
-        if needed > len(self._data):
-            self._data.resize(needed + _RESERVED_BYTES // 16, refcheck=False)
+        self._make_room(len(letters))
         if len(self._found) <= len(letters) // 2:
             self._found = np.empty((len(letters) // 2 + 1, 2), np.int64)
         packed, runs = _symbols.pack(
@@ -94,6 +92,18 @@ class Packer:
             self._unknown.append(self._found[:runs].copy())
         self.length += packed
         return packed
+
+    def skip(self, count: int) -> None:
+        """Add unknown symbols."""
+        if count:
+            self._make_room(count)
+            self._unknown.append(np.array([[self.length, self.length + count]]))
+            self.length += count
+
+    def _make_room(self, count: int) -> None:
+        needed = (self.length + count) * self._bits // 8 + _PADDING
+        if needed > len(self._data):
+            self._data.resize(needed + _RESERVED_BYTES // 16, refcheck=False)
 
     def hide(self, stretches: Integers) -> None:
         """Make stretches that are already packed unknown."""

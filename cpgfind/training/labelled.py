@@ -64,8 +64,9 @@ def _with_room_for(task: Task, regions: Integers) -> Model:
     model, symbols = task.start, task.batch.symbols
     if model.floors is None:
         return model
-    reach = np.array([-model.floors.window, model.floors.window])
-    around = intervals.intersect(task.batch.segments, intervals.union(regions + reach))
+    around = intervals.intersect(
+        task.batch.segments, intervals.widened(regions, model.floors.window)
+    )
     total = dna.count_cpgs(symbols, dna.BASES, regions).sum()
 
     def lost(model: Model) -> int:

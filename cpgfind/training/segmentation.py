@@ -45,7 +45,7 @@ def unmethylated_regions(
 ) -> list[tuple[Batch, Integers]]:
     """Batches, without their bases, and their regions as rows of (start, end, CpGs with reads)."""
     require_range("`min_cpgs`", min_cpgs, 1)
-    if sequences.region:
+    if sequences.regions:
         raise OptionError("a region limits output; the methylation model uses whole records")
     symbols, parts = _gather(paths, sequences, layout, threads)
     if not parts:

@@ -152,7 +152,7 @@ BAD_OPTIONS = {
     "decode rich.fa -o a --chrom-sizes ./a": "two outputs go to the same place",
     "decode - -": "standard input can be read only once",
     "decode rich.fa -o a.bw": "a.bw: this output cannot be written as .bw; name it .bed or",
-    "decode rich.fa --region rich:1-5 --region rich:7-9": "'--region': give it only once",
+    "plot rich.fa -o a.png --region rich:1-5 --region rich:7-9": "'--region': give it only once",
     "decode rich.fa -m casino --mask": "--mask applies only to DNA models",
     "posterior rich.fa --bin 0": "must be at least 1, not 0",
     "posterior rich.fa --precision 99": "precision must be from 0 to 15, not 99",

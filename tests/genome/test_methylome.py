@@ -120,7 +120,7 @@ def test_masked_bases_do_not_speak_against_the_assembly(write):
 def test_a_region_and_another_order_of_letters(write, caplog):
     calls, paths = write(CALLS)
     with open_methylome(calls, alphabet="CGTA") as opened:
-        (batch,) = Sequences(paths, region="rich:1-100").batches("CGTA", 1, opened.sites)
+        (batch,) = Sequences(paths, region="rich:1-100").batches("CGTA", 1, on_batch=opened.sites)
         totals = opened.sites(batch).total.tolist()
     assert totals == [call.total for call in covered(CALLS) if call.sequence == "rich"]
     assert not caplog.text

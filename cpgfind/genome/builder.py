@@ -1,0 +1,119 @@
+"""Pack pieces of sequence into a batch, checking their letters and names on the way."""
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.errors import FileError, OptionError
+from cpgfind.formats.sequence_reader import Piece
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.hmm.symbols import Packer
+
+# A record costs as much memory as this many bases.
+RECORD_COST = 1500
+# Readers remove line breaks, so one can stand for the spacer before each record.
+_SPACER = b"\n"
+
+
+class BatchBuilder:
+    def __init__(self, alphabet: str, mask: bool, first_number: int) -> None:
+        if mask and not dna.is_dna(alphabet):
+            raise OptionError("`mask` applies only to DNA models")
+        self.alphabet, self.first_number = alphabet, first_number
+        self.packer = Packer(dna.letter_codes(alphabet) | {_SPACER[0]: 0}, len(alphabet))
+        self.masked = [np.empty((0, 2), np.int64)] if mask else None
+        self.names: list[str] = []
+        self.sources: list[str] = []
+        self.aliases: dict[str, str] = {}
+        self.starts: list[Integers] = [np.empty(0, np.int64)]
+
+    @property
+    def cost(self) -> int:
+        return self.packer.length + RECORD_COST * len(self.names)
+
+    def add(self, piece: Piece) -> None:
+        if piece.names:
+            sizes = np.fromiter(map(len, piece.parts[:-1]), np.int64)
+            self.starts.append(self.packer.length + np.cumsum(sizes + 1))
+            self.names += piece.names
+            self.sources += [piece.source] * len(piece.names)
+        self.aliases.update(piece.aliases)
+        letters = _SPACER.join(piece.parts)
+        if self.masked is not None:
+            self.masked.append(self.packer.length + dna.lower_case_runs(letters))
+        packed = self.packer.add(letters)
+        if packed < len(letters):
+            raise self._stray(letters[packed : packed + 4].decode(errors="replace")[0])
+
+    def _stray(self, letter: str) -> FileError:
+        starts = np.concatenate(self.starts)
+        record = int(np.searchsorted(starts, self.packer.length, side="right")) - 1
+        if letter in ">\ufeff":
+            reason = (
+                "a header is joined on to the sequence; were files without a last newline joined?"
+            )
+        elif not dna.is_dna(self.alphabet):
+            reason = f"it is not in the model's alphabet, {self.alphabet}"
+        elif letter.upper() in "EFIJLOPQZ*":
+            reason = "it is not a base; is this protein?"
+        elif letter in "-.":
+            reason = "it is not a base; remove the gaps from an alignment first"
+        else:
+            reason = "it is not a base"
+        place = f"record {self.names[record]}, position {self.packer.length - starts[record] + 1}"
+        return FileError(self.sources[record], f"{place}: found {letter!r}, but {reason}")
+
+    def finish(self) -> Batch:
+        starts = np.concatenate(self.starts)
+        ends = np.append(starts - 1, self.packer.length)[1:]
+        records = intervals.between(starts, ends)
+        if self.masked is not None:
+            runs = intervals.union(np.concatenate(self.masked))
+            self.packer.hide(dna.gaps_among(runs, records, dna.SHORTEST_MASKED_GAP))
+        symbols = self.packer.finish()
+        segments = dna.between_gaps(records, symbols.unknown)
+        return Batch(
+            symbols,
+            self.names,
+            self.sources,
+            records,
+            segments,
+            self.first_number,
+            alphabet=self.alphabet,
+            aliases=self.aliases,
+        )
+
+
+class Names:
+    """Finds a name that is missing or repeated. A set of a million names would take 100 MB."""
+
+    def __init__(self) -> None:
+        self.count = self._checked = 0
+        self._hashes = [np.empty(0, np.int64)]
+        self._joined: list[tuple[str, str]] = []
+
+    def add(self, piece: Piece) -> None:
+        if "" in piece.names:
+            number = self.count + piece.names.index("") + 1
+            raise FileError(piece.source, f"record {number} has no name after its '>'")
+        if piece.names:
+            self.count += len(piece.names)
+            self._hashes.append(np.fromiter(map(hash, piece.names), np.int64))
+            self._joined.append((piece.source, "\n".join(piece.names)))
+
+    def check(self, final: bool) -> None:
+        """Once there are many names, look only when they have doubled, to keep the cost linear."""
+        if not final and 10_000 < self.count < 2 * self._checked:
+            return
+        hashes = np.concatenate(self._hashes)
+        self._checked, self._hashes = self.count, [hashes]
+        hashes.sort()
+        suspects = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
+        seen: dict[str, str] = {}
+        for source, joined in self._joined if suspects else ():
+            for name in (name for name in joined.split("\n") if hash(name) in suspects):
+                if name in seen:
+                    other = "" if seen[name] == source else f" (the other is in {seen[name]})"
+                    raise FileError(source, f"two records are named {name}{other}")
+                seen[name] = source

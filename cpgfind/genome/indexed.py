@@ -1,0 +1,70 @@
+"""Load only as much of a record as its regions depend on, and take the rest for a gap."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers, offsets
+from cpgfind.formats.sequence_index import Index
+from cpgfind.formats.sequence_reader import PIECE_SIZE, Piece
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.builder import BatchBuilder
+from cpgfind.genome.floors import eligible
+from cpgfind.genome.regions import Reach, Regions
+
+_FIRST_MARGIN, _GROWTH = 1 << 14, 4
+
+
+def region_batches(
+    indexes: Sequence[Index],
+    regions: Regions,
+    reach: Reach | None,
+    new_builder: Callable[[int], BatchBuilder],
+) -> Iterator[Batch]:
+    """A batch for each record that a region is on. Without a `reach` the record is loaded whole."""
+    for index, first_number in zip(
+        indexes, offsets(np.array([len(i.names) for i in indexes])), strict=False
+    ):
+        wanted = regions.on(
+            dict(zip(index.names, range(len(index.names)), strict=True)), index.lengths
+        )
+        for record in np.unique(wanted[:, 2]).tolist():
+            index.check(record)
+            windows, length = intervals.union(wanted[wanted[:, 2] == record]), index.lengths[record]
+            # Reading all of a record also checks every line of it against the index.
+            margin = reach.margin + _FIRST_MARGIN if reach and index.is_trusted else length
+            while True:
+                parts = intervals.widened(windows, margin).clip(0, length)
+                batch = _load(index, record, parts, new_builder(first_number + record))
+                origin = batch.records[0, 0]
+                batch = replace(batch, window=windows + origin)
+                unread = intervals.subtract(batch.records, parts + origin)
+                if not (reach and len(unread) and _depends_on(batch, unread, reach)):
+                    break
+                margin *= _GROWTH
+            yield batch
+
+
+def _load(index: Index, record: int, parts: Integers, builder: BatchBuilder) -> Batch:
+    builder.add(Piece(index.source, [index.names[record]], [b"", b""]))
+    done = 0
+    for start, end in intervals.split(parts, PIECE_SIZE, parts[:, 0]).tolist():
+        builder.packer.skip(start - done)
+        builder.add(Piece(index.source, [], [index.letters(record, start, end)]))
+        done = end
+    builder.packer.skip(int(index.lengths[record]) - done)
+    return builder.finish()
+
+
+def _depends_on(batch: Batch, unread: Integers, reach: Reach) -> bool:
+    """Whether eligible sequence links a window to what is unread, or too near that to judge."""
+    assert batch.window is not None
+    stretches = eligible(batch.symbols, batch.segments, reach.floors, threads=1)
+    near = intervals.widened(batch.window, reach.margin)
+    linked = intervals.union(np.concatenate((intervals.widened(stretches, reach.merge + 1), near)))
+    blur = dna.SHORTEST_MASKED_GAP + (reach.floors.window if reach.floors else 0)
+    touching = linked[intervals.overlaps(linked, near)]
+    return bool(intervals.overlaps(touching, intervals.widened(unread, blur)).any())
