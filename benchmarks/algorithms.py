@@ -5,13 +5,14 @@ import statistics
 import sys
 import timeit
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
 import cpgfind
-from benchmarks.inputs import read_chr20
+from benchmarks.chromosomes import Chromosome
 from benchmarks.measure import print_table
 from cpgfind.analysis.track import TrackOptions, track
 from cpgfind.core.threads import thread_count
@@ -21,7 +22,7 @@ from cpgfind.hmm.model import Model, Transitions
 from cpgfind.training.updates import update_all
 
 # hmmlearn holds whole matrices, and its rate does not depend on the length.
-THEIR_LENGTH = 1_000_000
+THEIR_CELLS = 64_000_000
 
 
 def dense_model(size: int) -> Model:
@@ -43,7 +44,9 @@ def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:
     """Both sides start from encoded symbols. Our time includes compiling the model."""
     batch = cpgfind.Sequences({"a": text}).whole(model.alphabet, 1)
     data, threads = (batch.symbols, batch.segments), thread_count(None)
-    observed = np.array([model.alphabet.index(letter) for letter in text[:THEIR_LENGTH]])[:, None]
+    observed = np.array(
+        [model.alphabet.index(letter) for letter in text[: THEIR_CELLS // max(64, model.size**2)]]
+    )[:, None]
 
     def twin(implementation: str) -> CategoricalHMM:
         theirs = CategoricalHMM(model.size, n_iter=1, init_params="", implementation=implementation)
@@ -77,7 +80,7 @@ def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:
             title,
             name,
             f"{rate / 1e6:,.0f}",
-            f"{their_rate / 1e6:.1f}",
+            f"{their_rate / 1e6:.2g}",
             f"{rate / their_rate:.1f}",
         )
     their_rate = 20_000 / seconds(lambda: twin("log").sample(20_000))
@@ -86,17 +89,20 @@ def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:
         title,
         "simulation",
         f"{rate / 1e6:,.0f}",
-        f"{their_rate / 1e6:.1f}",
+        f"{their_rate / 1e6:.2g}",
         f"{rate / their_rate:.1f}",
     )
 
 
 def main(data: Path) -> None:
     logging.disable(logging.WARNING)
-    chr20 = read_chr20(data).replace(b"N", b"").decode()
+    chr20 = Chromosome(data, "chr20").bases.replace(b"N", b"").decode()
     (rolls,) = cpgfind.simulate("casino", length=30_000_000)[0].values()
+    # The floors are off, so that both sides take every base.
+    mammal, human = (replace(cpgfind.load_model(name), floors=None) for name in ("mammal", "human"))
     cases = {
-        "human": (cpgfind.load_model("human"), chr20),
+        "mammal": (mammal, chr20),
+        "human": (human, chr20),
         "casino": (cpgfind.load_model("casino"), rolls),
         "dense, 16 states": (dense_model(16), chr20[:6_000_000]),
     }

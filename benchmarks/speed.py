@@ -12,51 +12,72 @@ import click
 
 from benchmarks.measure import CPGFIND, PYTHON, Command, print_table, read_baseline, side_by_side
 
+NO_FLOORS = "--min-cpg 0 --min-gc 0"
 # For each input: each command, and the most that it may take as a share of the baseline.
 TARGETS: dict[str, dict[str, float | None]] = {
-    "504Mb.fa": {"decode": 0.45, "decode -m human-order4": 0.7, "posterior": 1.0},
+    "504Mb.fa": {
+        "decode": 0.35,
+        "decode -m human": None,
+        "posterior": 0.65,
+        "decode (gzip)": 0.45,
+        f"decode {NO_FLOORS}": 0.6,
+        f"posterior {NO_FLOORS}": 2.0,
+        "Python: reading alone": None,
+    },
+    "contigs.fa": {"decode": 1.0},
+    "short-records.fa": {"decode": 1.1},
+}
+TRAINING: dict[str, dict[str, float | None]] = {
     "chr20.fa": {
-        "decode": 0.7,
         "train": 60,
         "train --labels labels.bed": 60,
-        "train --labels labels.bed --order 4": 60,
+        "train --labels labels.bed --order 1": 60,
+        "train --labels labels.bed --method counts": None,
+        "train --method baum-welch": None,
+        "train --method viterbi": None,
     },
-    "contigs.fa": {"decode": 1.2},
+    "3Gb.fa": {"decode": None, "posterior": None, "train": 10},
 }
 WIDE = {
-    "chr20.fa": [
-        *("decode --format tsv", "decode --format ucsc", "decode --format gff3", "decode --flanks"),
-        *("decode --method posterior", "decode --states", "posterior", "posterior --bin 100"),
-        *("posterior -o track.bw", "score", "sample -n 10", "train --method viterbi"),
-        "train --labels labels.bed --method counts",
-        "evaluate labels.bed --truth labels.bed --fasta",
-        "plot --region chr20 -o plot.png",
+    "chr19.fa": [
+        *("decode", "decode --format tsv", "decode --format ucsc", "decode --format gff3"),
+        *("decode -o islands.bb", "decode --summary summary.json", "decode --summary summary.html"),
+        *("decode --flanks", "decode --method posterior", "decode --states"),
+        *("posterior", "posterior --bin 100", "posterior -o track.bw", "posterior -o track.bg.gz"),
+        *("score", "sample -n 10", "plot --region copy1 -o plot.png"),
+        *("Python: decode", "Python: flanks", "Python: posterior", "Python: sample"),
     ],
-    "gap-free.fa": ["decode", "decode -t 1", "posterior", "posterior -t 1", "train --iterations 2"],
+    "chr20.fa": ["decode", "evaluate labels.bed --truth labels.bed --fasta"],
+    "gap-free.fa": ["decode", "decode -t 1", "posterior", f"posterior {NO_FLOORS}"],
     "one-line.fa": ["decode"],
-    "soft-masked.fa": ["decode --mask", "posterior --mask"],
-    "scattered-n.fa": ["decode", "decode -m human-order4", "posterior"],
+    "soft-masked-mouse.fa": ["decode", "decode --mask", "posterior --mask"],
+    "scattered-n.fa": ["decode", "posterior"],
     "island-dense.fa": ["decode", "posterior"],
-    "short-records.fa": ["decode", "decode -m human-order4", "posterior", "score"],
+    "short-records.fa": ["posterior", "score", "Python: decode", "Python: posterior"],
 }
 API = {
-    "decode": "cpgfind.decode(path)",
+    "reading alone": "for _ in cpgfind.Sequences(path).batches('ACGT', 1): pass",
     "posterior": "for _ in cpgfind.posterior(path): pass",
 }
 # In Mb. The memory target is 100 MB and half a byte for each base of the longest record.
-LONGEST = {"504Mb.fa": 63, "chr20.fa": 63, "gap-free.fa": 238}
+LONGEST = {
+    **dict.fromkeys(["504Mb.fa", "chr20.fa", "one-line.fa"], 63),
+    **{"chr19.fa": 59, "gap-free.fa": 238, "3Gb.fa": 217, "soft-masked-mouse.fa": 95},
+    **{"scattered-n.fa": 60, "island-dense.fa": 52, "short-records.fa": 0, "contigs.fa": 0},
+}
 HEADER = ["Input", "Command", "Seconds", "Share of baseline", "Target", "Peak MB", "Target"]
 
 
-def ours(arguments: str, name: str) -> Command:
-    return [CPGFIND, *shlex.split(arguments), name]
+def ours(title: str, name: str) -> Command:
+    if (function := title.removeprefix("Python: ")) != title:
+        code = API.get(function, f"cpgfind.{function}(path)")
+        return [PYTHON, "-c", f"import cpgfind; path = {name!r}\n{code}"]
+    arguments = title.removesuffix(" (gzip)")
+    return [CPGFIND, *shlex.split(arguments), name if arguments == title else f"{name}.gz"]
 
 
 def peers(name: str) -> dict[str, Command]:
-    commands: dict[str, Command] = {"cpgiscan": ["cpgiscan", name], "cpg_lh": ["cpg_lh", name]}
-    if name == "chr20.fa":  # It takes minutes on the others.
-        commands["newcpgreport"] = ["newcpgreport", "-auto", "-stdout", name]
-    return {peer: command for peer, command in commands.items() if shutil.which(peer)}
+    return {peer: [peer, name] for peer in ("cpgiscan", "cpg_lh") if shutil.which(peer)}
 
 
 def verdict(value: float, target: float | None, style: str) -> str:
@@ -64,64 +85,58 @@ def verdict(value: float, target: float | None, style: str) -> str:
 
 
 def compare(
-    name: str, commands: dict[str, Command], targets: dict[str, float | None], runs: int
+    name: str, targets: dict[str, float | None], others: dict[str, Command], runs: int
 ) -> Iterator[list[str]]:
-    costs = side_by_side({"read baseline": read_baseline(Path(name))} | commands, runs)
+    if not Path(name).exists():
+        return
+    commands = {title: ours(title, name) for title in targets}
+    costs = side_by_side({"read baseline": read_baseline(Path(name))} | commands | others, runs)
     for title, (seconds, megabytes) in costs.items():
         share = seconds / costs["read baseline"].seconds
-        is_bounded = title.startswith(("decode", "posterior")) or title.split(" --it")[0] == "train"
-        room = 100 + LONGEST[name] / 2 if is_bounded and name in LONGEST else None
+        # Training holds its whole input, and Python's results are the caller's.
+        is_streamed = title in targets and not title.startswith(("train", "Python"))
+        room = 100 + LONGEST[name] / 2 if is_streamed else None
         time = [f"{seconds:.2f}", f"{share:.2f}", verdict(share, targets.get(title), "g")]
         yield [name, title, *time, f"{megabytes:.0f}", verdict(megabytes, room, ".0f")]
 
 
 def target_rows(runs: int) -> Iterator[list[str]]:
     for name, targets in TARGETS.items():
-        if Path(name).exists():
-            commands = {arguments: ours(arguments, name) for arguments in targets}
-            yield from compare(name, {"cat": ["cat", name]} | commands | peers(name), targets, runs)
+        yield from compare(name, targets, peers(name), runs)
+
+
+def training_rows() -> Iterator[list[str]]:
+    for name, targets in TRAINING.items():
+        yield from compare(name, targets, {}, runs=1)
 
 
 def wide_rows(runs: int) -> Iterator[list[str]]:
-    for name, lines in WIDE.items():
-        commands = {arguments: ours(arguments, name) for arguments in lines}
-        for function, code in API.items() if name in ("chr20.fa", "short-records.fa") else ():
-            commands[f"Python: {function}"] = [
-                PYTHON,
-                "-c",
-                f"import cpgfind; path = {name!r}\n{code}",
-            ]
-        yield from compare(name, commands, {}, runs)
+    for name, titles in WIDE.items():
+        yield from compare(name, dict.fromkeys(titles), {}, runs)
 
 
 def start_up_rows(runs: int) -> Iterator[list[str]]:
-    inflate = (
-        "from isal import igzip_threaded\n"
-        "with igzip_threaded.open('504Mb.fa.gz') as f:\n while f.read(1 << 20): pass"
-    )
-    quick: dict[str, Command] = {
+    commands: dict[str, Command] = {
         "import click": [PYTHON, "-c", "import click"],
         "--help": [CPGFIND, "--help"],
         "import Bio.SeqIO": [PYTHON, "-c", "import Bio.SeqIO"],
         "decode 10kb.fa": ours("decode", "10kb.fa"),
     }
-    slow = {
-        "decompress 504Mb.fa.gz": [PYTHON, "-c", inflate],
-        "gzip -dc 504Mb.fa.gz": ["gzip", "-dc", "504Mb.fa.gz"],
-        "decode 504Mb.fa.gz": ours("decode", "504Mb.fa.gz"),
-    }
-    costs = side_by_side(quick, 5 * runs) | side_by_side(slow, runs)
-    times = {title: cost.seconds for title, cost in costs.items()}
-    limits = {
-        "--help": 2 * times["import click"],
-        "decode 10kb.fa": times["import Bio.SeqIO"] + 0.08,
-        "decode 504Mb.fa.gz": 1.3 * times["decompress 504Mb.fa.gz"] + times["decode 10kb.fa"],
-    }
+    # Each of these may take as long as another command does, and some seconds more.
+    allowances = {"decode 10kb.fa": ("import Bio.SeqIO", 0.08)}
+    for title in ("decode", "posterior", "plot -o plot.png"):
+        small, region = f"{title} 100kb.fa", f"{title} 3Gb.fa, 100 kb of it"
+        commands[small] = ours(title, "100kb.fa")
+        commands[region] = ours(f"{title} --region copy14:250,001-350,000", "3Gb.fa")
+        allowances[region] = small, 0.2
+    times = {title: cost.seconds for title, cost in side_by_side(commands, 3 * runs).items()}
+    limits = {title: times[other] + more for title, (other, more) in allowances.items()}
+    limits["--help"] = 2 * times["import click"]
     for title, seconds in times.items():
         yield [title, f"{seconds:.3f}", verdict(seconds, limits.get(title), ".3f")]
 
 
-PARTS = ("targets", "start-up", "algorithms", "wide")
+PARTS = ("targets", "start-up", "training", "algorithms", "wide")
 
 
 @click.command()
@@ -140,7 +155,11 @@ def main(data: str, runs: int, only: tuple[str, ...], keep: str | None) -> None:
         if "targets" in only:
             print_table("Targets", HEADER, target_rows(runs))
         if "start-up" in only:
-            print_table("Start-up and gzip", ["Command", "Seconds", "Target"], start_up_rows(runs))
+            print_table(
+                "Start-up and regions", ["Command", "Seconds", "Target"], start_up_rows(runs)
+            )
+        if "training" in only:
+            print_table("Training, and a whole genome", HEADER, training_rows())
         if "algorithms" in only:
             subprocess.run([PYTHON, "-m", "benchmarks.algorithms", data], cwd=project, check=True)
         if "wide" in only:

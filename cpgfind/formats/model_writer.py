@@ -47,10 +47,9 @@ def _chains(model: Model) -> str | None:
         return None
     body: dict[str, Any] = {}
     if model.start is not None:
-        by_class = model.start.reshape(len(signs), -1)
-        is_even = (by_class == by_class[:, :1]).all()
-        shares = (by_class[:, 0] * by_class.shape[1]).tolist()
-        body["start"] = shares if is_even else _vector(model.states, model.start)
+        shares = 4 * model.start[:: model.size // len(signs)]
+        is_by_class = np.array_equal(chains.start_by_class(shares, model.size), model.start)
+        body["start"] = shares.tolist() if is_by_class else _vector(model.states, model.start)
     # Training by counts replaces the transitions, and then the factors no longer give them.
     if model.factors and np.array_equal(
         chains.as_table(chains.factored_model(model.factors)), table

@@ -141,7 +141,7 @@ class _FastaIndex:
         text = self._bytes(first, self._offset(record, end - 1) + 1)
         width = int(self._line_bytes[record])
         breaks = text[(self._offsets[record] - first - 1) % width :: width]
-        letters = fasta_letters(text)
+        letters = fasta_letters(text.decode("ascii", "surrogateescape"))
         if len(letters) != end - start or breaks.strip(b"\n") or b">" in letters:
             raise self._mismatch(f"the lines of {self.names[record]} are not as it says")
         return letters

@@ -86,8 +86,7 @@ def _opening(source: str, stream: IO[str], is_fasta: bool) -> tuple[str, str]:
 def _fasta_pieces(source: str, header: str, stream: IO[str]) -> Iterator[Piece]:
     text, at_line_start = header, True
     while text:
-        # A record that is already under way goes to Biopython under a blank header.
-        lines, done = [">"], 0
+        titles, bodies, done = [], [], 0
         mark = text.find(">")
         while mark >= 0:
             if text[mark - 1] == "\n" if mark else at_line_start:
@@ -95,18 +94,19 @@ def _fasta_pieces(source: str, header: str, stream: IO[str]) -> Iterator[Piece]:
                 if not end:
                     text += _rest_of_header(source, stream)
                     end = len(text)
-                lines += text[done:mark] or " ", text[mark:end]
+                bodies.append(text[done:mark])
+                titles.append(text[mark + 1 : end])
                 done = mark = end
             else:
                 mark += 1
             mark = text.find(">", mark)
-        lines.append(text[done:] or " ")
-        if lines[1].startswith(">"):
-            lines[1] = " " + lines[1]  # A '>' inside a line is a stray letter, and no header.
-        if not text.isascii():
-            lines[1::2] = [body.encode(errors="replace").decode() for body in lines[1::2]]
-        records = list(FastaIterator(_Lines(lines)))  # type: ignore[arg-type]
-        yield Piece(source, [r.id for r in records[1:]], [bytes(r.seq) for r in records])
+        # The lines of all these records are parsed at once: an object for each would cost more
+        # than everything else that is done with a short one.
+        letters = fasta_letters("\0".join([*bodies, text[done:]]))
+        parts = letters.split(b"\0") if titles else [letters]
+        if len(parts) > len(titles) + 1:
+            require_text(source, text)
+        yield Piece(source, [(title.split(None, 1) or [""])[0] for title in titles], parts)
         text, at_line_start = stream.read(PIECE_SIZE), text.endswith("\n")
 
 
@@ -117,10 +117,12 @@ def _rest_of_header(source: str, stream: IO[str]) -> str:
     return rest
 
 
-def fasta_letters(lines: bytes) -> bytes:
-    """The letters in some lines from within a record."""
-    (record,) = FastaIterator(_Lines([">", " " + lines.decode("latin-1")]))  # type: ignore[arg-type]
-    return bytes(record.seq)
+def fasta_letters(lines: str) -> bytes:
+    """The letters in some lines of sequence, which go to Biopython under a blank header."""
+    if lines.startswith(">") or not lines.isascii() or not lines:
+        # What is left of a line is no header, and a byte that is not UTF-8 is a stray letter.
+        lines = " " + lines.encode(errors="replace").decode()
+    return bytes(next(FastaIterator(_Lines([">", lines]))).seq)  # type: ignore[arg-type]
 
 
 def pieces_of_records(source: str, records: Iterable[tuple[Any, ...]]) -> Iterator[Piece]:

@@ -1,6 +1,5 @@
 """Take names and numbers from YAML nodes, with errors that give the line."""
 
-import difflib
 import math
 import re
 from collections.abc import Collection
@@ -31,6 +30,8 @@ class ValueReader:
     def known(self, node: Node, names: Collection[str], kind: str) -> str:
         name = self.text(node)
         if name not in names:
+            import difflib  # Only a mistake pays for importing it.
+
             close = difflib.get_close_matches(name[:255], list(names)[:1000], 1)
             hint = f"; did you mean {close[0]!r}?" if close else ""
             raise self.error(node, f"unknown {kind} {name[:255]!r}{hint}")

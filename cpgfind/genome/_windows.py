@@ -6,7 +6,7 @@ lower bit of each pair, for 28 bases at once.
 """
 
 import cython
-from cython import address, p_const_uchar, pointer
+from cython import address, bint, p_const_uchar, pointer
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memcpy
 
@@ -79,13 +79,17 @@ def _slide(data: p_const_uchar, search: Search, last: pointer[int64_t]) -> point
         cpg_in: int64_t = _count(entering.cpg)
         gc_out: int64_t = _count(leaving.gc)
         gc_in: int64_t = _count(entering.gc)
-        # Mostly the totals show that all of these windows pass, or that none can.
-        if cpg + cpg_in >= 0 and gc + gc_in >= 0:
-            if cpg >= cpg_out and gc >= gc_out:
-                last = _cover(last, start, start + count - 1 + search.size)
+        next_cpg: int64_t = cpg + cpg_in - cpg_out
+        next_gc: int64_t = gc + gc_in - gc_out
+        # Mostly the totals show that none of these windows can pass. Or they lie between two that
+        # do, and would add nothing to what those cover.
+        if (cpg + cpg_in | gc + gc_in) >= 0:
+            has_next: bint = start + count < search.end and count <= search.size
+            if has_next and (cpg | gc | next_cpg | next_gc) >= 0:
+                last = _cover(last, start, start + search.size)
             else:
                 last = _slide_by_bases(start, count, search.size, cpg, gc, entering, leaving, last)
-        cpg, gc, start = cpg + cpg_in - cpg_out, gc + gc_in - gc_out, start + count
+        cpg, gc, start = next_cpg, next_gc, start + count
     return last
 
 

@@ -1,17 +1,21 @@
 """Pack pieces of sequence into a batch, checking their letters and names on the way."""
 
+from array import array
+
 import numpy as np
+from isal import isal_zlib
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError, OptionError
+from cpgfind.formats.rows import encode
 from cpgfind.formats.sequence_reader import Piece
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.symbols import Packer
 
 # A record costs as much memory as this many bases.
-RECORD_COST = 1500
+RECORD_COST = 4000
 # Readers remove line breaks, so one can stand for the spacer before each record.
 _SPACER = b"\n"
 
@@ -90,8 +94,8 @@ class Names:
 
     def __init__(self) -> None:
         self.count = self._checked = 0
-        self._hashes = [np.empty(0, np.int64)]
-        self._joined: list[tuple[str, str]] = []
+        self._hashes = array("q")
+        self._packed: list[tuple[str, bytes]] = []
 
     def add(self, piece: Piece) -> None:
         if "" in piece.names:
@@ -99,20 +103,20 @@ class Names:
             raise FileError(piece.source, f"record {number} has no name after its '>'")
         if piece.names:
             self.count += len(piece.names)
-            self._hashes.append(np.fromiter(map(hash, piece.names), np.int64))
-            self._joined.append((piece.source, "\n".join(piece.names)))
+            self._hashes.frombytes(np.fromiter(map(hash, piece.names), np.int64).tobytes())
+            self._packed.append((piece.source, isal_zlib.compress(encode("\n".join(piece.names)))))
 
     def check(self, final: bool) -> None:
         """Once there are many names, look only when they have doubled, to keep the cost linear."""
         if not final and 10_000 < self.count < 2 * self._checked:
             return
-        hashes = np.concatenate(self._hashes)
-        self._checked, self._hashes = self.count, [hashes]
+        self._checked, hashes = self.count, np.frombuffer(self._hashes, np.int64)
         hashes.sort()
         suspects = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
         seen: dict[str, str] = {}
-        for source, joined in self._joined if suspects else ():
-            for name in (name for name in joined.split("\n") if hash(name) in suspects):
+        for source, packed in self._packed if suspects else ():
+            names = isal_zlib.decompress(packed).decode(errors="surrogateescape").split("\n")
+            for name in (name for name in names if hash(name) in suspects):
                 if name in seen:
                     other = "" if seen[name] == source else f" (the other is in {seen[name]})"
                     raise FileError(source, f"two records are named {name}{other}")

@@ -143,6 +143,8 @@ class Sequences:
             reading = Reading(self.on_read, threaded=threads > 1)
             files = (read_pieces(path, self.input_format, reading) for path in self.paths)
             pieces = chain.from_iterable(files)
+        if threads <= 2:  # One thread reads and packs, and the other runs the model.
+            return pieces
         return chain.from_iterable(read_ahead(_bundles(pieces), threads))
 
     def _read(self, alphabet: str, pieces: Iterator[Piece], length: int | None) -> Iterator[Batch]:

@@ -120,7 +120,7 @@ class Trellis:
         inner = cells if steps.span else 1
         self.inner_alpha, self.inner_beta = np.empty(inner), np.empty(inner)
         self.scratch = np.empty(2 * steps.width)
-        self.dead_end = -1  # The first position that no path survives.
+        self.dead_end = -1  # The first position at which a row had no path left.
 
     def sweep_forward(self, first: int64_t, end: int64_t) -> None:
         """Leave a checkpoint at the end of each block that its segment goes on from."""
@@ -142,21 +142,27 @@ class Trellis:
                 if index + 1 < end:
                     _keep_last_row(self)
 
-    def sweep_backward(self, first: int64_t, end: int64_t) -> None:
-        """Leave a checkpoint at the start of each block, and its part of the segment's score."""
+    def sweep_backward(self, first: int64_t, end: int64_t, scoring: bint) -> None:
+        """Leave a checkpoint at the start of each block, and its part of the segment's score.
+
+        The first block of a segment needs no checkpoint, and is taken only for `scoring`.
+        """
         linear: bint = self.steps.linear
         log_lift: double = log(self.steps.lift) if linear else self.steps.lift
         index: int64_t
         with cython.nogil:
             for index in range(end - 1, first - 1, -1):
+                block: Block = _block(self.plan, index)
+                if block.start == block.segment_start and not scoring:
+                    continue
                 take_block(self, index, True)
                 self.lifts = 0
                 fill_backward(self)
                 self.scores[index] = -self.lifts * log_lift
-                if self.plan.block.start == self.plan.block.segment_start:
+                if block.start == block.segment_start:
                     self.scores[index] += log(self.beta[0]) if linear else self.beta[0]
                 else:
-                    kept: p_double = address(self.backward_checkpoints[self.plan.block.checkpoint])
+                    kept: p_double = address(self.backward_checkpoints[block.checkpoint])
                     _copy(kept, address(self.beta[0]), self.plan.legs[0].width)
 
 
@@ -387,11 +393,9 @@ def _advance_dense(
         matrix: p_double = table + key_of(leg, move) * width * width
         _multiply(old, matrix, new, width, narrow and not forward, linear)
         row += heading * width
-        peak: double = new[0]
         for slot in range(width):
             row[slot] = old[slot] = new[slot]
-            peak = max(peak, new[slot])
-        if peak < floor:
+        if new[width - 1] < floor and new[width - 2] < floor:  # Else there is no need to look.
             _rescale(trellis, row, width, leg.start + move * leg.span)
             for slot in range(width):
                 old[slot] = row[slot]

@@ -102,6 +102,8 @@ class Path:
                 if self.run_count <= 4 * (index - first + 1) and self._is_steady(index):
                     continue
                 fill_backward(self.trellis)
+                if self.trellis.dead_end >= 0:
+                    break
                 self.seed = 0
                 for number in range(seeds.shape[1]):
                     self.seed = _scramble(self.seed ^ seeds[block.segment, number])
@@ -119,7 +121,7 @@ class Path:
     def _make_room(self, more: int64_t) -> cython.void:
         if self.run_count + more > self.runs.shape[0]:
             with cython.gil:
-                runs = np.empty((16 * (self.run_count + more), 4), np.int64)
+                runs = np.empty((2 * (self.run_count + more), 4), np.int64)
                 runs[: self.run_count] = self.runs[: self.run_count]
                 self.runs = runs
 

@@ -1,5 +1,6 @@
 """Segments cut into blocks, so that memory stays small and threads can share a segment."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -74,17 +75,26 @@ class Blocks:
         for first, last in self.tasks(group, 8 * self.task_length):
             trellis.sweep_forward(first, last)
 
-    def _sweep_backward(self, group: slice) -> None:
+    def _sweep_backward(self, group: slice, scoring: bool) -> None:
         trellis = self.trellis()
         for first, last in reversed(self.tasks(group, 8 * self.task_length)):
-            trellis.sweep_backward(first, last)
+            trellis.sweep_backward(first, last, scoring)
 
-    def sweep(self, threads: int, forward: bool = False) -> Floats:
-        """Set the backward checkpoints, and the forward ones if asked. Returns the scores."""
-        sweeps = [self._sweep_backward, self._sweep_forward][: 1 + forward]
+    def sweep(self, threads: int, forward: bool = False, scoring: bool = False) -> None:
+        """Set the backward checkpoints, and the forward ones and the blocks' scores if asked."""
+        sweeps: list[Callable[[slice], None]] = [partial(self._sweep_backward, scoring=scoring)]
+        sweeps += [self._sweep_forward] * forward
         jobs = [partial(sweep, group) for group in self._whole_segments() for sweep in sweeps]
         list(ordered_map(lambda job: job(), jobs, threads))
+
+    def segment_scores(self, threads: int, forward: bool = False) -> Floats:
+        self.sweep(threads, forward, scoring=True)
         return sum_by(self.rows[:, _SEGMENT], self.scores, len(self.segments))
+
+    def require_alive(self, trellis: Trellis) -> None:
+        """Raise the error below if a trellis has met a row without a path."""
+        if trellis.dead_end >= 0:
+            self.require_possible(self.segment_scores(threads=1))
 
     def require_possible(self, scores: Floats) -> None:
         """Raise an error that says where the first segment without a path runs out of them."""

@@ -61,8 +61,13 @@ def factored_model(factors: Factors) -> Model:
 
 
 def start_by_class(shares: Floats, states: int) -> Floats:
-    """Spread each class's share evenly over its states."""
-    return np.repeat(shares / (states // len(shares)), states // len(shares))
+    """Start in each class with its share, as if the bases before the sequence were all A.
+
+    Were any context allowed, each short stretch would begin with hundreds of live states.
+    """
+    start = np.zeros((len(shares), states // len(shares)))
+    start[:, :4] = shares[:, None] / 4
+    return start.ravel()
 
 
 def shape_of(model: Model) -> tuple[int, int] | None:

@@ -24,7 +24,7 @@ from cpgfind.hmm.symbols import Symbols
 Result = TypeVar("Result")
 
 # Small enough for a result per symbol to stay in the cache until it is summarised.
-_DETAILED_TASK_LENGTH = 1 << 18
+_DETAILED_TASK_LENGTH = 1 << 17
 _ROUNDING_MARGIN = 1e-12
 _NO_TALLY = np.empty(0)
 
@@ -54,22 +54,22 @@ class Engine:
         unknown = bool(intervals.overlaps(segments, symbols.unknown).any())
         return Blocks(self._tables(best, unknown, by_class and unknown), symbols, segments)
 
-    def _sweep(self, blocks: Blocks, forward: bool = False) -> Floats:
-        scores = blocks.sweep(self.threads, forward)
+    def _scores(self, blocks: Blocks, forward: bool = False) -> Floats:
+        scores = blocks.segment_scores(self.threads, forward)
         blocks.require_possible(scores)
         return scores
 
     def log_likelihood(self, symbols: Symbols, segments: Integers) -> Floats:
         """The log probability of each segment, over all paths."""
-        return self._sweep(self._blocks(symbols, segments, best=False))
+        return self._scores(self._blocks(symbols, segments, best=False))
 
     def log_likelihood_or_minus_infinity(self, symbols: Symbols, segments: Integers) -> Floats:
         """The same, for a caller to whom a segment that the model cannot emit is no mistake."""
-        return self._blocks(symbols, segments, best=False).sweep(self.threads)
+        return self._blocks(symbols, segments, best=False).segment_scores(self.threads)
 
     def viterbi_score(self, symbols: Symbols, segments: Integers) -> Floats:
         """The log probability of each segment together with its best path."""
-        return self._sweep(self._blocks(symbols, segments, best=True))
+        return self._scores(self._blocks(symbols, segments, best=True))
 
     def viterbi(self, symbols: Symbols, segments: Integers) -> Iterator[Integers]:
         """The best path, as successive arrays of runs: (start, end, label, segment)."""
@@ -85,9 +85,9 @@ class Engine:
         return self._paths(self._blocks(symbols, segments, best=False), np.ascontiguousarray(seeds))
 
     def _paths(self, blocks: Blocks, seeds: NDArray[np.uint64]) -> Iterator[Integers]:
-        self._sweep(blocks)
+        blocks.sweep(self.threads)
         # Where every state has its own label, nearly every symbol may start a run.
-        length = blocks.task_length if self.labels.max() < 2 else _DETAILED_TASK_LENGTH
+        length = blocks.task_length if self.labels.max() < 2 else _DETAILED_TASK_LENGTH // 8
         traced = self._traces(blocks, seeds, min(length, blocks.task_length), counting=False)
         return intervals.stitched(trace.runs for trace in traced)
 
@@ -101,8 +101,8 @@ class Engine:
         """
 
         def follow(task: tuple[int, int], entering: int | None = None) -> _Trace:
-            first, last = task
-            path = _traceback.Path(blocks.trellis(), blocks.tables.layout.widths.max())
+            (first, last), trellis = task, blocks.trellis()
+            path = _traceback.Path(trellis, blocks.tables.layout.widths.max())
             if entering is not None:
                 path.slot = entering
             elif blocks.continues(first):
@@ -110,6 +110,7 @@ class Engine:
                 path.follow(first - 1, first, seeds, _NO_TALLY)
             entering, tally = path.slot, _new_tally(blocks.tables) if counting else _NO_TALLY
             runs = path.follow(first, last, seeds, tally)
+            blocks.require_alive(trellis)
             return _Trace(entering, path.slot, runs[:0].copy() if counting else runs, tally)
 
         tasks, slot = blocks.tasks(slice(None), length), 0
@@ -134,7 +135,7 @@ class Engine:
         as 0, which saves most of the work to a caller that rounds.
         """
         blocks = self._blocks(symbols, segments, best=False)
-        self._sweep(blocks, forward=True)
+        blocks.sweep(self.threads, forward=True)
         chosen, negligible = np.arange(len(blocks.rows)), negligible - _ROUNDING_MARGIN
         if wanted is not None:
             chosen = chosen[intervals.overlaps(blocks.rows, wanted)]
@@ -142,7 +143,9 @@ class Engine:
         def work(part: slice) -> Result:
             pieces = blocks.rows[chosen[part], :2]
             probabilities = np.zeros(intervals.lengths(pieces).sum())
-            _posterior.posterior(blocks.trellis(), chosen[part], probabilities, negligible)
+            trellis = blocks.trellis()
+            _posterior.posterior(trellis, chosen[part], probabilities, negligible)
+            blocks.require_alive(trellis)
             return summarise(pieces, _finite(probabilities))
 
         size = min(_DETAILED_TASK_LENGTH, blocks.task_length)
@@ -151,7 +154,7 @@ class Engine:
     def expected_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
         """How often each parameter is expected to be used, and the log-likelihood."""
         blocks = self._blocks(symbols, segments, best=False)
-        scores = self._sweep(blocks, forward=True)
+        scores = self._scores(blocks, forward=True)
 
         def work(task: tuple[int, int]) -> Floats:
             tally = _new_tally(blocks.tables)
@@ -164,7 +167,7 @@ class Engine:
     def viterbi_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
         """How often the best path uses each parameter, and that path's log probability."""
         blocks = self._blocks(symbols, segments, best=True)
-        scores = self._sweep(blocks)
+        scores = self._scores(blocks)
         no_seeds = np.empty((len(segments), 0), np.uint64)
         traced = self._traces(blocks, no_seeds, blocks.task_length, counting=True)
         return _total(blocks.tables, (trace.tally for trace in traced)), float(scores.sum())

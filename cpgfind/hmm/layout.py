@@ -152,7 +152,9 @@ class Layout:
         self.slot_nodes = np.full(self.first_slots[-1], self._nodes - 1)
         self.slot_nodes[self.first_slots[member_contexts] + member_slots] = members % self._nodes
 
-        entry_symbols, owners, edges = self._moves(members, unknown)
+        in_use = np.arange(len(members)) if unknown else self._in_use(members, following)
+        entry_symbols, owners, edges = self._moves(members[in_use], unknown)
+        owners = in_use[owners]
         entry_steps = entry_symbols * (begin + 1) + member_contexts[owners]
         entry_targets = self._targets[edges]
         arrivals = np.searchsorted(members, following[entry_steps] * self._nodes + entry_targets)
@@ -166,6 +168,22 @@ class Layout:
         newest, older = np.divmod(self._clean_contexts(self.order + 1), begin)
         self.clean_steps = newest * (begin + 1) + older
         self.clean_contexts = (older, following[self.clean_steps])
+
+    def _in_use(self, members: Integers, following: Integers) -> Integers:
+        """The places of the members that a path can pass, if every symbol is known.
+
+        Then an unknown context can only be one at the start, where a model may allow few states.
+        """
+        is_used = np.isin(members // self._nodes, self._clean_contexts(self.order), kind="table")
+        reached = np.array([len(members) - 2])  # Begin
+        for _ in range(self.order):
+            is_used[reached] = True
+            symbols, owners, edges = self._moves(members[reached], unknown=False)
+            steps = symbols * (self.contexts + 1) + members[reached][owners] // self._nodes
+            arrivals = following[steps] * self._nodes + self._targets[edges]
+            reached = np.flatnonzero(np.bincount(np.searchsorted(members, arrivals)))
+        is_used[-2] = True
+        return np.flatnonzero(is_used)
 
     def opening_steps(self, symbols: Integers) -> Integers:
         """The steps from Begin on these first symbols, where -1 is unknown."""

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from cpgfind.core.arrays import Floats, Integers, divide, sum_by
+from cpgfind.core.arrays import Floats, Integers, divide, offsets, sum_by
 from cpgfind.hmm.classes import class_steps_of
 from cpgfind.hmm.graph import Counts, Graph
 from cpgfind.hmm.layout import layout_of
@@ -165,13 +165,13 @@ def _mixes(graph: Graph) -> bool:
     inner = (sources != graph.begin) & (targets != graph.end)
     used = set(targets[targets != graph.end].tolist())
     for tails, heads in ((sources[inner], targets[inner]), (targets[inner], sources[inner])):
-        neighbours: list[list[int]] = [[] for _ in range(graph.begin)]
-        for tail, head in zip(tails.tolist(), heads.tolist(), strict=True):
-            neighbours[tail].append(head)
+        bounds = offsets(np.bincount(tails, minlength=graph.begin)).tolist()
+        neighbours = heads[np.argsort(tails)].tolist()
         frontier = [min(used)] if used else []
         seen = set(frontier)
         while frontier:
-            new = set(neighbours[frontier.pop()]) - seen
+            state = frontier.pop()
+            new = set(neighbours[bounds[state] : bounds[state + 1]]) - seen
             seen |= new
             frontier += new
         if not used <= seen:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -47,9 +48,10 @@ def test_small_models_match_every_path(seed, shrink):
     model, text = small_case(seed)
     listing, data, engine = Listing(model, text), prepared(model, text), Engine(model)
     if not listing.paths:
-        for algorithm in (engine.log_likelihood, engine.viterbi, engine.expected_counts):
+        posterior = partial(engine.posterior, summarise=lambda *_: None)
+        for algorithm in (engine.log_likelihood, engine.viterbi, engine.expected_counts, posterior):
             with pytest.raises(ImpossibleSequenceError):
-                algorithm(*data)
+                list(algorithm(*data))
         return
     top, best_paths = listing.best()
     assert engine.viterbi_score(*data) == pytest.approx(np.log(top), abs=1e-9)
