@@ -20,14 +20,16 @@ PIECE_SIZE = 1 << 18
 MAX_HEADER_LENGTH = 1 << 20
 # What a record counts for in a piece, beside its letters.
 _RECORD_SIZE = 100
+# Readers remove line breaks, so one is free to stand before each record.
+SPACER = b"\n"
 
 
 class Piece(NamedTuple):
-    """`parts[0]` continues the record before; each other part starts the record of that name."""
+    """A spacer in `letters` starts each named record. Any letters before go on the last one."""
 
     source: str
     names: list[str]
-    parts: list[bytes]
+    letters: bytes
     aliases: Sequence[tuple[str, str]] = ()  # Pairs of another name and a record's own.
 
 
@@ -102,11 +104,9 @@ def _fasta_pieces(source: str, header: str, stream: IO[str]) -> Iterator[Piece]:
             mark = text.find(">", mark)
         # The lines of all these records are parsed at once: an object for each would cost more
         # than everything else that is done with a short one.
-        letters = fasta_letters("\0".join([*bodies, text[done:]]))
-        parts = letters.split(b"\0") if titles else [letters]
-        if len(parts) > len(titles) + 1:
-            require_text(source, text)
-        yield Piece(source, [(title.split(None, 1) or [""])[0] for title in titles], parts)
+        require_text(source, text)
+        letters = fasta_letters("\0".join([*bodies, text[done:]])).replace(b"\0", SPACER)
+        yield Piece(source, [(title.split(None, 1) or [""])[0] for title in titles], letters)
         text, at_line_start = stream.read(PIECE_SIZE), text.endswith("\n")
 
 
@@ -127,21 +127,21 @@ def fasta_letters(lines: str) -> bytes:
 
 def pieces_of_records(source: str, records: Iterable[tuple[Any, ...]]) -> Iterator[Piece]:
     """Cut up or gather records: each a name, a sequence and any other names."""
-    piece, size = Piece(source, [], [b""]), 0
-    for name, sequence, *aliases in records:
-        piece.names.append(name)
-        if aliases:
-            piece = piece._replace(aliases=[*piece.aliases, *((alias, name) for alias in aliases)])
+    names: list[str] = []
+    parts: list[bytes] = []
+    aliases: list[tuple[str, str]] = []
+    size = 0
+    for name, sequence, *others in records:
+        names.append(name)
+        parts.append(SPACER)
+        aliases += ((other, name) for other in others)
         for start in range(0, max(1, len(sequence)), PIECE_SIZE):
-            if start:
-                yield piece
-                piece, size = Piece(source, [], []), 0
-            piece.parts.append(record_letters(source, name, sequence, start, start + PIECE_SIZE))
-            size += len(piece.parts[-1]) + _RECORD_SIZE
-        if size > PIECE_SIZE:
-            yield piece
-            piece, size = Piece(source, [], [b""]), 0
-    yield piece
+            parts.append(record_letters(source, name, sequence, start, start + PIECE_SIZE))
+            size += len(parts[-1]) + _RECORD_SIZE
+            if size > PIECE_SIZE:
+                yield Piece(source, names, b"".join(parts), aliases)
+                names, parts, aliases, size = [], [], [], 0
+    yield Piece(source, names, b"".join(parts), aliases)
 
 
 def record_letters(source: str, name: str, sequence: Any, start: int, end: int) -> bytes:

@@ -9,15 +9,13 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError, OptionError
 from cpgfind.formats.rows import encode
-from cpgfind.formats.sequence_reader import Piece
+from cpgfind.formats.sequence_reader import SPACER, Piece
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.symbols import Packer
 
 # A record costs as much memory as this many bases.
-RECORD_COST = 4000
-# Readers remove line breaks, so one can stand for the spacer before each record.
-_SPACER = b"\n"
+RECORD_COST = 2500
 
 
 class BatchBuilder:
@@ -25,7 +23,7 @@ class BatchBuilder:
         if mask and not dna.is_dna(alphabet):
             raise OptionError("`mask` applies only to DNA models")
         self.alphabet, self.first_number = alphabet, first_number
-        self.packer = Packer(dna.letter_codes(alphabet) | {_SPACER[0]: 0}, len(alphabet))
+        self.packer = Packer(dna.letter_codes(alphabet) | {SPACER[0]: 0}, len(alphabet))
         self.masked = [np.empty((0, 2), np.int64)] if mask else None
         self.names: list[str] = []
         self.sources: list[str] = []
@@ -37,13 +35,13 @@ class BatchBuilder:
         return self.packer.length + RECORD_COST * len(self.names)
 
     def add(self, piece: Piece) -> None:
+        letters = piece.letters
         if piece.names:
-            sizes = np.fromiter(map(len, piece.parts[:-1]), np.int64)
-            self.starts.append(self.packer.length + np.cumsum(sizes + 1))
+            spacers = np.flatnonzero(np.frombuffer(letters, np.uint8) == SPACER[0])
+            self.starts.append(self.packer.length + spacers + 1)
             self.names += piece.names
             self.sources += [piece.source] * len(piece.names)
         self.aliases.update(piece.aliases)
-        letters = _SPACER.join(piece.parts)
         if self.masked is not None:
             self.masked.append(self.packer.length + dna.lower_case_runs(letters))
         packed = self.packer.add(letters)

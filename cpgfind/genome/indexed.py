@@ -8,7 +8,7 @@ import numpy as np
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.formats.sequence_index import Index
-from cpgfind.formats.sequence_reader import PIECE_SIZE, Piece
+from cpgfind.formats.sequence_reader import PIECE_SIZE, SPACER, Piece
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder
@@ -49,11 +49,11 @@ def region_batches(
 
 
 def _load(index: Index, record: int, parts: Integers, builder: BatchBuilder) -> Batch:
-    builder.add(Piece(index.source, [index.names[record]], [b"", b""]))
+    builder.add(Piece(index.source, [index.names[record]], SPACER))
     done = 0
     for start, end in intervals.split(parts, PIECE_SIZE, parts[:, 0]).tolist():
         builder.packer.skip(start - done)
-        builder.add(Piece(index.source, [], [index.letters(record, start, end)]))
+        builder.add(Piece(index.source, [], index.letters(record, start, end)))
         done = end
     builder.packer.skip(int(index.lengths[record]) - done)
     return builder.finish()

@@ -15,7 +15,7 @@ from cpgfind.core.threads import read_ahead
 from cpgfind.errors import OptionError
 from cpgfind.formats.file_names import SEQUENCE_FORMATS
 from cpgfind.formats.input_streams import Reading
-from cpgfind.formats.sequence_reader import Piece, pieces_of_records, read_pieces
+from cpgfind.formats.sequence_reader import SPACER, Piece, pieces_of_records, read_pieces
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import RECORD_COST, BatchBuilder, Names
@@ -151,11 +151,12 @@ class Sequences:
         builder, names = BatchBuilder(alphabet, self.mask, 0), Names()
         for piece in pieces:
             if piece.names and length and builder.cost >= length:
-                builder.add(Piece(piece.source, [], piece.parts[:1]))
+                first = piece.letters.index(SPACER)
+                builder.add(Piece(piece.source, [], piece.letters[:first]))
                 names.check(final=False)
                 yield builder.finish()
                 builder = BatchBuilder(alphabet, self.mask, names.count)
-                piece.parts[0] = b""
+                piece = piece._replace(letters=piece.letters[first:])
             names.add(piece)
             builder.add(piece)
         names.check(final=True)
@@ -167,7 +168,7 @@ def _first_letters(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
     seen, letters = [], b""
     for piece in pieces:
         seen.append(piece)
-        if letters := b"".join(piece.parts):
+        if letters := piece.letters.replace(SPACER, b""):
             break
     return letters, chain(seen, pieces)
 
@@ -177,7 +178,7 @@ def _bundles(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
     bundle, cost = [], 0
     for piece in pieces:
         bundle.append(piece)
-        cost += sum(map(len, piece.parts)) + RECORD_COST * len(piece.names)
+        cost += len(piece.letters) + RECORD_COST * len(piece.names)
         if cost >= _BUNDLE_LENGTH:
             yield bundle
             bundle, cost = [], 0

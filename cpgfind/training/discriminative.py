@@ -61,7 +61,7 @@ def fit(task: Task, segments: Integers, teachers: Sequence[Teacher], copies: int
         start = rule_of(task.start).at_order(order, frequencies)
         way = labels**4 / (labels**4 + _HALFWAY_LABELS**4)
         if way < 0.5:
-            log.info("%d islands are few to learn from, so the model changes little", labels)
+            log.info("with so few islands to learn from (%d), the model changes little", labels)
 
     objective = _Objective(examples, start, Subwords(frequencies), copies, task.threads)
     rule = objective.rule(way * _descend(objective, task.progress))
