@@ -57,10 +57,9 @@ def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
         runs, open_run = runs[:-1], runs[-1:]
         yield Simulated(pieces, alphabet[symbols].tobytes(), runs[runs[:, 3] >= 0])
     yield Simulated(np.empty((0, 3), np.int64), b"", open_run[open_run[:, 3] >= 0])
-    if (
-        0 < model.initial[model.island].sum() * longest * options.count < 0.01
-        and model.start is None
-    ):
+    # Where the start is the user's own, it says nothing of how often islands are entered.
+    is_typical = model.start is None or model.factors is not None
+    if is_typical and 0 < model.initial[model.island].sum() * longest * options.count < 0.01:
         log.warning("this model all but never enters an island; it may be one made for decoding")
     if cut and model.end is not None:
         log.warning("%d sequences reached %d symbols, and were stopped there", cut, longest)

@@ -17,6 +17,7 @@ SHARPNESS = 10
 _LEAST_LEAVING = 0.01
 _TILT_STEP, _MOST_TILT_STEPS = 0.05, 200
 _DIGITS = 5
+_HEAVIEST = 1
 _NEUTRAL_DENSITIES, _NEUTRAL_PENALTY = (0.07, 0.02, 0.045), 2.5
 # Below this a probability counts as this, so that a rule's scores stay finite.
 _TINY = 1e-100
@@ -64,7 +65,9 @@ def rule_of(model: Model) -> Rule:
     penalties = -(switching + switching.swapaxes(0, 1)).mean(axis=2) / 2
     log_r = (switching[BACKGROUND] - switching[:, BACKGROUND]) / 2
     weights = staying - staying[BACKGROUND] - _following(log_r) + log_r[:, :, None]
-    return Rule(weights.reshape(len(weights), -1) / SHARPNESS, penalties / SHARPNESS)
+    # A forbidden transition becomes merely a very unlikely one.
+    weights = (weights.reshape(len(weights), -1) / SHARPNESS).clip(-_HEAVIEST, _HEAVIEST)
+    return Rule(weights, penalties / SHARPNESS)
 
 
 def stochastic_model(rule: Rule, background: Floats) -> Model:
