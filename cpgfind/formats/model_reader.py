@@ -28,7 +28,7 @@ from cpgfind.hmm.model import (
 )
 
 FORMAT = 2
-DEFAULT_ALPHABET = "ACGT"
+DEFAULT_ALPHABET = chains.BASES
 _ROW_TOLERANCE = 0.005
 _LONGEST_WINDOW = 100_000
 _COMMON_KEYS = ("format", "name", "description", "training", "min_length", "floors", "start")

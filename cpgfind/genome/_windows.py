@@ -13,7 +13,18 @@ from cython.cimports.libc.string import memcpy
 # Windows of `size` bases start from `first` up to `end`, and must reach both counts.
 Search = cython.struct(first=int64_t, end=int64_t, size=int64_t, cpg=int64_t, gc=int64_t)
 Flags = cython.struct(cpg=uint64_t, gc=uint64_t)
+# How far a window is above each floor.
+Surplus = cython.struct(cpg=int64_t, gc=int64_t)
 _AT_ONCE = cython.declare(int64_t, 28)
+_FAR_SHORT = cython.declare(int64_t, 5)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _passes(surplus: Surplus) -> bint:
+    return (surplus.cpg | surplus.gc) >= 0
 
 
 @cython.cfunc
@@ -56,40 +67,59 @@ def _cover(last: pointer[int64_t], start: int64_t, end: int64_t) -> pointer[int6
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _slide(data: p_const_uchar, search: Search, last: pointer[int64_t]) -> pointer[int64_t]:
-    # How far the window that starts at `start` is above each floor.
-    cpg: int64_t = -search.cpg
-    gc: int64_t = -search.gc
-    start: int64_t = search.first
-    window_end: int64_t = start + search.size
-    while start < window_end:
-        inside: Flags = _flags(data, start, min(_AT_ONCE, window_end - start))
-        cpg, gc, start = cpg + _count(inside.cpg), gc + _count(inside.gc), start + _AT_ONCE
-    cpg -= _flags(data, window_end - 1, 1).cpg  # Its G would lie outside.
+def _surplus(data: p_const_uchar, search: Search, start: int64_t) -> Surplus:
+    surplus: Surplus = Surplus(-search.cpg, -search.gc)
+    end: int64_t = start + search.size
+    while start < end:
+        inside: Flags = _flags(data, start, min(_AT_ONCE, end - start))
+        surplus.cpg += _count(inside.cpg)
+        surplus.gc += _count(inside.gc)
+        start += _AT_ONCE
+    surplus.cpg -= _flags(data, end - 1, 1).cpg  # Its G would lie outside.
+    return surplus
 
-    start = search.first
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _pass_over(data: p_const_uchar, search: Search, start: int64_t, cpg: int64_t) -> int64_t:
+    """Hurry through windows that are short of CpG, as most are. Returns the start of the next."""
+    while start + _AT_ONCE < search.end:
+        cpg += _count(_flags(data, start + search.size - 1, _AT_ONCE).cpg)
+        if cpg >= 0:
+            break
+        cpg -= _count(_flags(data, start, _AT_ONCE).cpg)
+        start += _AT_ONCE
+    return start
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _slide(data: p_const_uchar, search: Search, last: pointer[int64_t]) -> pointer[int64_t]:
+    start: int64_t = search.first
+    here: Surplus = _surplus(data, search, start)
     while start < search.end:
+        if here.cpg < -_FAR_SHORT:
+            start = _pass_over(data, search, start, here.cpg)
+            here = _surplus(data, search, start)
         count: int64_t = min(_AT_ONCE, search.end - start)
         leaving: Flags = _flags(data, start, count)
         entering: Flags = Flags(
             _flags(data, start + search.size - 1, count).cpg,
             _flags(data, start + search.size, count).gc,
         )
-        cpg_out: int64_t = _count(leaving.cpg)
-        cpg_in: int64_t = _count(entering.cpg)
-        gc_out: int64_t = _count(leaving.gc)
-        gc_in: int64_t = _count(entering.gc)
-        next_cpg: int64_t = cpg + cpg_in - cpg_out
-        next_gc: int64_t = gc + gc_in - gc_out
-        # Mostly the totals show that none of these windows can pass. Or they lie between two that
-        # do, and would add nothing to what those cover.
-        if (cpg + cpg_in | gc + gc_in) >= 0:
+        most: Surplus = Surplus(here.cpg + _count(entering.cpg), here.gc + _count(entering.gc))
+        after: Surplus = Surplus(most.cpg - _count(leaving.cpg), most.gc - _count(leaving.gc))
+        if _passes(most):
+            # Windows between two that pass would add nothing to what those cover.
             has_next: bint = start + count < search.end and count <= search.size
-            if has_next and (cpg | gc | next_cpg | next_gc) >= 0:
+            if has_next and _passes(here) and _passes(after):
                 last = _cover(last, start, start + search.size)
             else:
-                last = _slide_by_bases(start, count, search.size, cpg, gc, entering, leaving, last)
-        cpg, gc, start = next_cpg, next_gc, start + count
+                last = _slide_by_bases(start, count, search.size, here, entering, leaving, last)
+        start, here = start + count, after
     return last
 
 
@@ -101,18 +131,17 @@ def _slide_by_bases(
     start: int64_t,
     count: int64_t,
     size: int64_t,
-    cpg: int64_t,
-    gc: int64_t,
+    here: Surplus,
     entering: Flags,
     leaving: Flags,
     last: pointer[int64_t],
 ) -> pointer[int64_t]:
     shift: int64_t
     for shift in range(count):
-        if (cpg | gc) >= 0:
+        if _passes(here):
             last = _cover(last, start + shift, start + shift + size)
-        cpg += (entering.cpg >> 2 * shift & 1) - (leaving.cpg >> 2 * shift & 1)
-        gc += (entering.gc >> 2 * shift & 1) - (leaving.gc >> 2 * shift & 1)
+        here.cpg += (entering.cpg >> 2 * shift & 1) - (leaving.cpg >> 2 * shift & 1)
+        here.gc += (entering.gc >> 2 * shift & 1) - (leaving.gc >> 2 * shift & 1)
     return last
 
 

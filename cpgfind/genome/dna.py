@@ -6,9 +6,10 @@ import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, divide
+from cpgfind.hmm import chains
 from cpgfind.hmm.symbols import UNKNOWN, Symbols
 
-BASES = "ACGT"
+BASES = chains.BASES
 # The IUPAC codes, and the X of hard masking.
 AMBIGUOUS = "NRYSWKMBDHVX"
 # A run of unknown bases this long is a gap; a shorter one is missing data.

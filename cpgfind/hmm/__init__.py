@@ -1,4 +1,4 @@
-"""Discrete hidden Markov models and their algorithms. Nothing here knows of DNA or files."""
+"""Discrete hidden Markov models and their algorithms, free of files and commands."""
 
 from importlib.util import find_spec
 

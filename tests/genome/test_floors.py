@@ -32,10 +32,12 @@ def stretches_of(flags):
 def test_eligible_bases_are_those_in_a_passing_window(seed, monkeypatch):
     random = np.random.default_rng(seed)
     monkeypatch.setattr(floors, "_TASK_LENGTH", [1, 37, 10**6][seed % 3])
-    window = int(random.choice([2, 7, 28, 29, 57, 100]))
+    window = int(random.choice([2, 7, 28, 29, 57, 100, 100, 200]))
     limits = Floors(random.choice([0, 0.03, 0.07, 0.12]), random.choice([0, 0.45, 0.55]), window)
     records = {
-        str(n): "".join(random.choice(list("AACCGGTTN"), random.integers(1, 600))) + "C"
+        str(n): "".join(random.choice(list("AACCGGTTN"), random.integers(1, 600)))
+        + POOR[: 200 * n]
+        + "CG" * 9
         for n in range(4)
     }
     batch = cpgfind.Sequences(records).whole("ACGT", 1)
