@@ -4,11 +4,15 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
+from cpgfind.cli.decode import evidence_options
+from cpgfind.core.options import refuse
+from cpgfind.errors import CpgfindError, OptionError
 
 
 @click.command(
     epilog=shared.examples(
-        "cpgfind plot genome.fa --region chr20:10,000-60,000 --track genes.bed -o plot.png"
+        "cpgfind plot promoter.gb -o promoter.png",
+        "cpgfind plot genome.fa --region chr20:10,000-60,000 --genes genes.gtf -o plot.png",
     )
 )
 @shared.fasta
@@ -18,11 +22,10 @@ from cpgfind.cli import shared
 )
 @click.option(
     "--region",
-    required=True,
     metavar="NAME[:START-END]",
     multiple=True,
     callback=shared.only_one,
-    help="What to draw; 1-based and inclusive.",
+    help="What to draw; 1-based and inclusive.  [default: all of a single record]",
 )
 @click.option(
     "--track",
@@ -32,11 +35,15 @@ from cpgfind.cli import shared
     metavar="BED",
     help="Draw these intervals beneath; may be repeated.",
 )
+@evidence_options
 @shared.calling
 @shared.floors
 @shared.reading
 def plot(
     tracks: tuple[str, ...],
+    genes: str | None,
+    methylation: tuple[str, ...],
+    layout: str | None,
     method: str,
     threshold: float | None,
     min_length: int | None,
@@ -44,22 +51,44 @@ def plot(
     **common: Any,
 ) -> None:
     """Draw a region: posterior, islands, CpGs and composition."""
+    from dataclasses import replace
+
     from cpgfind.analysis.islands import IslandCaller, IslandOptions
     from cpgfind.analysis.picture import MARGIN, draw
+    from cpgfind.cli.evidence import Evidence
     from cpgfind.cli.job import Job
+    from cpgfind.cli.provenance import model_name
     from cpgfind.formats.interval_reader import read_labels
     from cpgfind.genome import annotations
 
     options = IslandOptions(method, threshold, min_length, merge)
-    with Job(formats=["png", "svg", "pdf"], also_read=tracks, **common) as job:
+    if not methylation:
+        refuse("needs --methylation", layout=layout)
+    with Job(
+        formats=["png", "svg", "pdf"], also_read=[*tracks, genes, *methylation], **common
+    ) as job:
         model, files = job.load_model(), list(map(read_labels, tracks))
-        names: list[str] = []
         caller = IslandCaller(model, options, job.threads)
-        # The names of all records matter only to tracks, and checking them slows an index.
-        on_sizes = (lambda found, _: names.extend(found)) if files else None
-        (batch,) = job.batches(model, caller.reach(MARGIN), on_sizes=on_sizes)
+        is_whole = not job.sequences.regions
+        names: list[str] = []
+
+        def note_names(found: list[str], lengths: Any) -> None:
+            names.extend(found)
+            if is_whole and len(names) > 1:
+                shown = ", ".join(names[:3])
+                raise OptionError(f"choose one of the sequences with --region; they begin {shown}")
+            if is_whole and not lengths.all():
+                raise CpgfindError(f"the record {names[0]} is empty")
+
+        with Evidence(caller, genes, methylation, layout) as evidence:
+            # Checking the names of all records slows an index, so it is done only if they matter.
+            batches = evidence.batches(job, MARGIN, note_names if files or is_whole else None)
+            # A copy of the batch keeps its sequence while the rest of the input is read.
+            (found,) = (evidence.describe(replace(each), caller.call(each)) for each in batches)
+        if is_whole:
+            found.batch.window = found.batch.records
         for file in files:
-            annotations.require_shared_name(file, [*names, *batch.aliases])
+            annotations.require_shared_name(file, [*names, *found.batch.aliases])
         picture = io.BytesIO()
-        draw(caller, batch, files, picture, job.format)
+        draw(found, model_name(model, common["model"]), files, picture, job.format)
         job.write([picture.getvalue()])

@@ -13,11 +13,9 @@ from cpgfind.analysis.statistics import IslandStatistics
 from cpgfind.analysis.track import TrackOptions, track
 from cpgfind.core.arrays import Integers
 from cpgfind.core.threads import ordered_map
-from cpgfind.errors import OptionError
 from cpgfind.formats.fasta_writer import NAME_PREFIX, print_fasta
 from cpgfind.formats.island_writer import ISLAND_WRITERS, header
 from cpgfind.formats.rows import Column, Decimal, Text, Words, print_rows, print_table
-from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
@@ -34,12 +32,10 @@ def _bed(
     )
 
 
-def islands(caller: IslandCaller, batches: Iterable[Batch], format_name: str) -> Chunks:
-    style, is_dna = ISLAND_WRITERS[format_name], dna.is_dna(caller.model.alphabet)
-    if format_name == "ucsc" and not is_dna:
-        raise OptionError("--format ucsc needs a DNA model")
-    for number, (batch, found) in enumerate(caller.call_each(batches)):
-        table = IslandStatistics(caller, batch, found).table(style.statistics)
+def islands(calls: Iterable[IslandStatistics], format_name: str) -> Chunks:
+    style = ISLAND_WRITERS[format_name]
+    for number, found in enumerate(calls):
+        table = found.table(style.statistics)
         if number == 0:
             yield style.header(table)
         yield style.rows(table)

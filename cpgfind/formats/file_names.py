@@ -27,6 +27,9 @@ FORMATS = {
     "gff3": Format((".gff3", ".gff")),
     "bedgraph": Format((".bedgraph", ".bdg", ".bg", ".bed")),  # Its rows are valid BED4.
     "bigwig": Format((".bw", ".bigwig"), is_binary=True),
+    "bigbed": Format((".bb", ".bigbed"), is_binary=True),
+    "json": Format((".json",)),
+    "html": Format((".html", ".htm")),
     "sizes": Format((".sizes", ".tsv", ".tab")),
     "fasta": Format((".fa", ".fasta", ".fna", ".fas")),
     "genbank": Format((".gb", ".gbk", ".gbff", ".genbank")),
@@ -49,9 +52,9 @@ COMPRESSIONS = {
 }
 # Suffixes that promise something which no command writes.
 _FOREIGN = {
-    *(".bb", ".bigbed", ".gtf", ".gff2", ".wig", ".bed12", ".bedpe", ".narrowpeak", ".broadpeak"),
+    *(".gtf", ".gff2", ".wig", ".bed12", ".bedpe", ".narrowpeak", ".broadpeak"),
     *(".vcf", ".bcf", ".sam", ".bam", ".cram", ".fastq", ".fq", ".tbi", ".csi", ".fai"),
-    *(".csv", ".json", ".jsonl", ".html", ".htm", ".xml", ".toml", ".xls", ".xlsx", ".ods"),
+    *(".csv", ".jsonl", ".xml", ".toml", ".xls", ".xlsx", ".ods"),
     *(".parquet", ".feather", ".h5", ".hdf5", ".npy", ".npz", ".pkl", ".rds", ".sqlite"),
     *(".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".eps", ".ps", ".svgz"),
     *(".zip", ".tar", ".tgz", ".7z", ".rar", ".z", ".lz", ".lz4", ".lzma", ".lzo", ".br"),

@@ -48,7 +48,7 @@ def position(text: str) -> int | None:
 def is_header(row: Row, has_rows_below: bool) -> bool:
     """A lone line is a header only if it names a start and an end."""
     titles = _titles(row)
-    if len(titles) < 3 or _is_gff(row) or any(map(_NO_TITLE.fullmatch, titles[:3])):
+    if len(titles) < 3 or is_gff(row.fields) or any(map(_NO_TITLE.fullmatch, titles[:3])):
         return False
     return _names_positions(titles) or (has_rows_below and not any(map(str.isdigit, titles)))
 
@@ -56,7 +56,7 @@ def is_header(row: Row, has_rows_below: bool) -> bool:
 def find_columns(source: str, header: Row | None, rows: Sequence[Row]) -> Columns:
     """`header` may be the comment before the first row, which counts if it fits that row."""
     first = rows[0].fields
-    if _is_gff(rows[0]):
+    if is_gff(first):
         return GFF
     titles = _titles(header) if header else []
     fits_rows = len(titles) == len(first)
@@ -70,9 +70,8 @@ def find_columns(source: str, header: Row | None, rows: Sequence[Row]) -> Column
     return _untitled_columns(source, rows)
 
 
-def _is_gff(row: Row) -> bool:
+def is_gff(fields: Sequence[str]) -> bool:
     """Whether a source and a type come before the positions, and a strand after them."""
-    fields = row.fields
     if len(fields) < 8 or fields[6] not in ("+", "-", ".", "?"):
         return False
     return fields[3].isdigit() and position(fields[2]) is None

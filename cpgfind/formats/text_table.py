@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError
 from cpgfind.formats.input_streams import require_text
 from cpgfind.formats.methylation_layouts import MISSING, NUMBER
@@ -55,6 +56,11 @@ class Block:
     def error(self, row: int, message: str) -> FileError:
         line = self.first_line + self._trimmed.index(self.rows[row])
         return FileError(self.source, message, line)
+
+    def line_numbers(self) -> Integers:
+        """The line of each row."""
+        rows = set(self.rows)
+        return self.first_line + np.flatnonzero([line in rows for line in self._trimmed])
 
     def parse(self, width: int, types: Mapping[int, type]) -> dict[int, NDArray[Any]]:
         """Some of the `width` columns, each as `float` or `object`. A missing number is NaN."""
