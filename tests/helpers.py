@@ -1,11 +1,15 @@
 """Small builders that many tests share."""
 
 import gzip
+import os
+import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from cpgfind import Model, Sequences
 from cpgfind.hmm.chains import chain_model
@@ -89,3 +93,16 @@ def random_cpg_model(random, order=1, classes=2):
     table = (random.random((classes, classes, 4**order, 4)) + 0.2) * switches[:, :, None, None]
     model = chain_model(table / table.sum(axis=(1, 3), keepdims=True))
     return replace(model, start=normalised(random.random(model.size)), min_length=1)
+
+
+def needs(*tools):
+    missing = [tool for tool in tools if not shutil.which(tool)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def bash(line):
+    # Other programs do not all behave under the sanitizer of `make test-bounds`.
+    environment = os.environ | {"LD_PRELOAD": ""}
+    return subprocess.check_output(
+        ["bash", "-o", "pipefail", "-c", line], text=True, env=environment
+    )

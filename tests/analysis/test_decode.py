@@ -104,15 +104,27 @@ def test_the_track_line_comes_only_on_request(shell):
     assert rest == shell.run("posterior", "rich.fa")
 
 
+@pytest.mark.parametrize("option", ["--format=bed", "--format=tsv", "--flanks", "--states"])
+def test_decode_has_a_track_line_too(shell, option):
+    first, rest = shell.run("decode", "rich.fa", option, "--track-line").split("\n", 1)
+    assert first.startswith('track name="cpgfind" ')
+    assert rest == shell.run("decode", "rich.fa", option)
+
+
 def test_statistics_in_every_format(shell, genome):
     posterior = dict(cpgfind.posterior(genome))
     titles, *table = rows(shell.run("decode", genome, "--format", "tsv"))
     assert titles[3:] == (
         *("length", "cpg_count", "gc_fraction", "observed_expected", "log_odds", "mean_posterior"),
+        *("gardiner_garden", "takai_jones"),
     )
     bed, ucsc = (rows(shell.run("decode", genome, "--format", kind)) for kind in ("bed", "ucsc"))
-    version, *gff = rows(shell.run("decode", genome, "--format", "gff3"))
-    assert version == ("##gff-version 3",)
+    lines = rows(shell.run("decode", genome, "--format", "gff3"))
+    gff = [row for row in lines if len(row) > 1]
+    assert lines[0] == ("##gff-version 3",)
+    assert [row[0] for row in lines if row[0].startswith("##s")] == [
+        f"##sequence-region {name} 1 {len(text)}" for name, text in RECORDS.items() if text
+    ]
     assert len(table) >= 3
     for row, bed_row, ucsc_row, gff_row in zip(table, bed, ucsc, gff, strict=True):
         name, start, end = row[:3]
@@ -122,7 +134,7 @@ def test_statistics_in_every_format(shell, genome):
         ratio = cpg * known / (c * g)
         bits = known * cpgfind.score({"island": text})[0].log_odds_bits_per_base
         mean = posterior[name][start:end].mean()
-        assert_allclose(row[3:], [size, cpg, (c + g) / known, ratio, bits, mean], atol=5.1e-4)
+        assert_allclose(row[3:9], [size, cpg, (c + g) / known, ratio, bits, mean], atol=5.1e-4)
         assert bed_row == (name, start, end, "island", round(bits), ".")
         assert ucsc_row[:7] == (name, start, end, f"CpG: {cpg}", size, cpg, c + g)
         assert_allclose(ucsc_row[7:], [200 * cpg / size, 100 * (c + g) / size, ratio], atol=0.051)
@@ -132,7 +144,7 @@ def test_statistics_in_every_format(shell, genome):
 
 def test_gff3_escapes_names(shell):
     shell.write("a.fa", fasta({"HG002#1;a=b,%~é": RICH, "gi|5.1:x": RICH}))
-    features = rows(shell.run("decode", "a.fa", "--format", "gff3"))[1:]
+    features = [row for row in rows(shell.run("decode", "a.fa", "--format", "gff3")) if row[1:]]
     assert {row[0] for row in features} == {"HG002%231%3Ba%3Db%2C%25%7E%C3%A9", "gi|5.1:x"}
     assert len({re.match("ID=([^;]*);length=", row[8])[1] for row in features}) == len(features)
 

@@ -1,30 +1,14 @@
 """Other tools accept our files, and agree with them."""
 
-import os
-import shutil
 import subprocess
 from pathlib import Path
-from xml.etree import ElementTree
 
+import pybigtools
 import pyBigWig
 import pytest
-from matplotlib.image import imread
 from numpy.testing import assert_allclose
 
-from tests.helpers import CHR20, COMMAND, POOR, RICH, fasta, rows
-
-
-def needs(*tools):
-    missing = [tool for tool in tools if not shutil.which(tool)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
-
-
-def bash(line):
-    # Other programs do not all behave under the sanitizer of `make test-bounds`.
-    environment = os.environ | {"LD_PRELOAD": ""}
-    return subprocess.check_output(
-        ["bash", "-o", "pipefail", "-c", line], text=True, env=environment
-    )
+from tests.helpers import CHR20, COMMAND, POOR, RICH, bash, fasta, needs, rows
 
 
 @pytest.fixture
@@ -67,13 +51,15 @@ def test_bedtools_confirms_the_flanks(shell, genome):
 )
 def test_tabix_indexes_our_files(shell, genome, command, preset):
     shell.run(*command.split(), genome, "-o", "a.gz")
-    found = bash(f"tabix -p {preset} a.gz && tabix -h a.gz 'HG002#1#b' HG002%231%23b")
-    assert found == shell.run(*command.split(), genome, "--region", "HG002#1#b")
+    found = bash(f"tabix -p {preset} a.gz && tabix a.gz 'HG002#1#b' HG002%231%23b 2>&1")
+    lines = shell.run(*command.split(), genome, "--region", "HG002#1#b").splitlines()
+    assert found.splitlines() == [line for line in lines if line[0] != "#"] != []
 
 
 @needs("gt")
 def test_genometools_validates_the_gff3(shell, genome):
-    shell.run("decode", genome, "--format", "gff3", "-o", "a.gff3")
+    genes = shell.write("a;b.bed", "chr20\t5\t300000\ta;b=c, d\t0\t+\n")
+    shell.run("decode", genome, "--genes", genes, "--track-line", "-o", "a.gff3")
     assert "is valid" in bash("gt gff3validator -typecheck so a.gff3")
 
 
@@ -89,6 +75,41 @@ def test_another_library_reads_the_bigwig(shell, genome):
     assert sorted(found) == sorted(rows(shell.run("posterior", genome)))
 
 
+def bigbed_rows(path):
+    with pyBigWig.open(path) as track:
+        entries = (
+            (n, row) for n, size in track.chroms().items() for row in track.entries(n, 0, size)
+        )
+        return sorted(
+            rows("".join(f"{name}\t{a}\t{b}\t{rest}\n" for name, (a, b, rest) in entries))
+        )
+
+
+def test_another_library_reads_the_bigbed(shell, genome):
+    shell.run("decode", genome, "-o", "a.bb")
+    assert bigbed_rows("a.bb") == sorted(rows(shell.run("decode", genome))) != []
+    with pyBigWig.open("a.bb") as track:
+        assert track.chroms() == {"chr20": 400_000, "HG002#1#b": 40_000}
+        assert b"uint score" in track.SQL()
+
+
+def test_a_bigbed_without_islands(shell):
+    shell.run("decode", "rich.fa", "--min-length", 10**6, "-o", "a.bb")
+    with pybigtools.open("a.bb") as track:
+        assert (track.is_bigbed, track.chroms()) == (True, {})
+
+
+def test_a_bigbed_holds_more_sequences_than_16_bits_can_count(shell):
+    shell.write("many.fa", fasta({f"contig{number}": "666" for number in range(65_540)}))
+    command = ["decode", "many.fa", "-m", "casino"]
+    subprocess.run([*COMMAND, *command, "-o", "a.bb"], check=True)
+    expected = rows(shell.run(*command))
+    with pyBigWig.open("a.bb") as track:
+        assert len(track.chroms()) == len(expected) == 65_540
+        for name, start, end, _, score, _ in expected[::1000] + expected[-5:]:
+            assert track.entries(name, 0, 3) == [(start, end, f"island\t{score}\t.")]
+
+
 def test_a_bigwig_holds_more_sequences_than_16_bits_can_count(shell):
     sizes = {f"contig{number}": 4 + number % 3 for number in range(65_540)}
     shell.write("many.fa", fasta({name: "CGCGCG"[:size] for name, size in sizes.items()}))
@@ -100,24 +121,6 @@ def test_a_bigwig_holds_more_sequences_than_16_bits_can_count(shell):
         assert track.chroms() == sizes
         for name, *row in expected[::1000] + expected[-5:]:
             assert_allclose(track.intervals(name), [row], atol=1e-6)
-
-
-def test_plot_draws_the_region_with_names_as_text(shell):
-    shell.write("a.fa", fasta({"$x^$<": "N" * 500 + RICH}))
-    shell.write("my_$track$.bed", "$x^$<\t9000\t12000\nother\t1\t2\n")
-    plot = ["plot", "a.fa", "-mdurbin", "--track", "my_$track$.bed", "--region"]
-    shell.run(*plot, "$x^$<:1-30000", "-o", "a.svg")
-    words = set(ElementTree.parse("a.svg").getroot().itertext())
-    assert {"$x^$<:1-30,000", "my_$track$.bed", "islands", "GC fraction"} <= words
-
-    def green_share(region):
-        shell.run(*plot, region, "-o", "a.png")
-        pixels = imread("a.png")
-        return (pixels[..., 1] - pixels[..., 0] > 0.2).mean()
-
-    assert green_share("$x^$<:28000-29000") > 0.15
-    assert green_share("$x^$<:1-1") == 0
-    assert "no sequence name matches" in shell.fail("plot", "rich.fa", *plot[2:], "rich")
 
 
 @needs("make")

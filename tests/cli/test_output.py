@@ -150,6 +150,12 @@ BAD_OPTIONS = {
     "decode rich.fa --flanks --format tsv": "--format must be bed with --flanks",
     "decode rich.fa --states --min-length 0": "--min-length does not go with --states",
     "decode rich.fa -o a --chrom-sizes ./a": "two outputs go to the same place",
+    "decode rich.fa -o a --summary ./a": "two outputs go to the same place",
+    "decode rich.fa --summary a.pdf": "name it .json or .html",
+    "decode rich.fa --flanks --summary a": "--summary does not go with --flanks",
+    "decode rich.fa --genes a": "--genes needs --summary, or an output in TSV or GFF3",
+    "decode rich.fa --layout counts": "--layout needs --methylation",
+    "decode rich.fa --track-line -o a.bb": "--track-line is for text",
     "decode - -": "standard input can be read only once",
     "decode rich.fa -o a.bw": "a.bw: this output cannot be written as .bw; name it .bed or",
     "plot rich.fa -o a.png --region rich:1-5 --region rich:7-9": "'--region': give it only once",
@@ -200,7 +206,9 @@ def test_help_and_decode_import_only_what_they_need(shell):
         return subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
     assert "numpy" not in imports("decode", "--help")
-    assert not any(name in imports("decode", "rich.fa") for name in ("scipy", "tqdm", "matplotlib"))
+    plain = imports("decode", "rich.fa")
+    unwanted = ("scipy", "tqdm", "matplotlib", "jinja2", "summary", "genes", "methylome")
+    assert [name for name in unwanted if name in plain] == []
 
 
 def test_version_and_completion(shell):

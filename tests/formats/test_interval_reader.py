@@ -167,9 +167,11 @@ def test_sites_can_be_drawn_and_a_state_path_can_be_trained_on(shell):
 
 
 @pytest.mark.parametrize("name", ["a.gff3", "a.gff.xz", "a.tsv", "a.tsv.gz", "a.bed.zst"])
-def test_our_own_output_is_read_back(shell, name):
+@pytest.mark.parametrize("options", [[], ["--track-line", "--genes", "genes"]])
+def test_our_own_output_is_read_back(shell, name, options):
+    shell.write("genes", "1\t5\t6\tmy gene\n")
     shell.write("a.fa", fasta({"HG002#1;é%41": RICH, "1": "CG" * 300}))
-    shell.run("decode", "a.fa", "-m", "durbin", "-o", name)
+    shell.run("decode", "a.fa", "-m", "durbin", "-o", name, "--summary", "a.json", *options)
     labels = read_labels(name)
     found = [(s, *span) for s, span in zip(labels.sequences, labels.intervals, strict=True)]
     assert found == [island[:3] for island in cpgfind.decode("a.fa", "durbin")]
