@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -106,3 +107,11 @@ def bash(line):
     return subprocess.check_output(
         ["bash", "-o", "pipefail", "-c", line], text=True, env=environment
     )
+
+
+def documented_commands(page, heading=None):
+    """The arguments of each cpgfind command on a page of the manual, or in one section of it."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text()
+    if heading:
+        text = text.split(f"## {heading}")[1].split("\n## ")[0]
+    return [shlex.split(line)[1:] for line in text.splitlines() if line.startswith("cpgfind ")]

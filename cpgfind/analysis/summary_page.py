@@ -11,14 +11,13 @@ from jinja2 import Environment, StrictUndefined
 from cpgfind.analysis.islands import IMPLAUSIBLE_SHARE
 from cpgfind.analysis.summary import Summary
 from cpgfind.core import intervals
+from cpgfind.genome import dna
 
 # benchmarks/comparison.py measures these.
 COMPARISON = files("cpgfind.analysis") / "comparison.json"
 _TEMPLATE = files("cpgfind.analysis") / "summary_page.html"
 _SEQUENCES_SHOWN = 25
 _BINS_ALONG = 200
-# The observed/expected above which `train` refuses a genome too.
-_UNDEPLETED = 0.8
 _TICKS = {
     "length": (200, 500, 2000, 5000),
     "gc_fraction": (0.5, 0.6, 0.7, 0.8),
@@ -61,7 +60,7 @@ def summary_page(figures: dict[str, Any], summary: Summary) -> str:
         bin_size=bin_size,
         most_in_bin=most,
         implausible_share=IMPLAUSIBLE_SHARE,
-        most_observed_expected=_UNDEPLETED,
+        most_observed_expected=dna.MOST_OBSERVED_EXPECTED,
     )
 
 

@@ -41,7 +41,6 @@ def provenance(
 ) -> dict[str, Any]:
     """The options are those in force, whether they were given or are the model's own."""
     model, options = caller.model, caller.options
-    threshold = 0.5 if options.threshold is None else options.threshold
     return {
         "version": __version__,
         "model": {
@@ -52,8 +51,8 @@ def provenance(
         },
         "options": {
             "method": options.method,
-            "threshold": threshold if options.method == "posterior" else None,
-            "min_length": model.min_length if options.min_length is None else options.min_length,
+            "threshold": caller.threshold if options.method == "posterior" else None,
+            "min_length": caller.min_length,
             "merge": options.merge,
             "floors": model.floors._asdict() if model.floors else None,
             "mask": sequences.mask,

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cpgfind.errors import FileError
-from cpgfind.formats.gene_features import read_features
+from cpgfind.formats._gene_features import read_features
 from cpgfind.formats.input_streams import display_name, open_text
 from cpgfind.formats.interval_columns import MAX_POSITION, is_gff
 from cpgfind.formats.text_table import Block, read_blocks
@@ -27,7 +27,7 @@ def read_genes(path: str) -> Transcripts:
         if first is None:
             raise FileError(source, "there are no genes; expected GFF3, GTF or BED")
         if is_gff(first.fields(0)):
-            return read_features(source, chain([first], blocks))
+            return _read_gff(first, stream)
         if len(first.fields(0)) <= _END:
             raise first.error(0, "expected a sequence name, a start and an end")
         return _read_bed(source, chain([first], blocks), len(first.fields(0)))
@@ -36,6 +36,17 @@ def read_genes(path: str) -> Transcripts:
 def _split_at_tabs(block: Block) -> Block:
     """Where there are tabs, a name may have spaces in it."""
     return replace(block, delimiter="\t") if block.rows[0].count("\t") >= _END else block
+
+
+def _read_gff(first: Block, rest: IO[str]) -> Transcripts:
+    if '\t"' in first.rows[0]:
+        raise first.error(
+            0, "a column is in quotation marks, as a spreadsheet saves it; remove them"
+        )
+    line = int(first.line_numbers()[0])
+    # A block that ends in a newline has an empty string after its last line.
+    lines = first.lines[line - first.first_line : None if first.lines[-1] else -1]
+    return read_features(first.source, chain(lines, rest), line)
 
 
 def _read_bed(source: str, blocks: Iterable[Block], width: int) -> Transcripts:

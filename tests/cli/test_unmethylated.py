@@ -3,7 +3,6 @@
 import gzip
 import re
 import resource
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -11,10 +10,9 @@ import pytest
 
 import cpgfind
 from benchmarks.methylation_files import STYLES
-from tests.helpers import CHR20, COMMAND, fasta, rows
+from tests.helpers import CHR20, COMMAND, documented_commands, fasta, rows
 from tests.methylomes import simulated
 
-PAGE = Path(__file__).parents[2] / "docs/methylation.md"
 RECORDS = {"chr1": CHR20[60_000:450_000], "chr2": CHR20[450_000:]}
 
 
@@ -72,11 +70,11 @@ def test_no_room_for_the_scratch_file(shell):
 
 
 def test_the_recipe(shell, sample):
-    recipe = re.search(r"## From a genome.*?```sh\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
-    commands = [shlex.split(line, comments=True) for line in recipe.splitlines()]
-    outputs = {words[1]: shell.run(*words[1:]) for words in commands if words}
+    commands = documented_commands("methylation.md", "From a genome")
+    outputs = {words[0]: shell.run(*words) for words in commands}
     header, *results = rows(outputs["evaluate"])
     assert len(results) == 2
     assert all(result[header.index("mean_f1")] > 0.6 for result in results)
     assert {row[0] for row in rows(shell.read("islands.bed"))} == set(RECORDS)
+    assert "In shores" in shell.read("islands.html")
     assert Path("check.png").read_bytes().startswith(b"\x89PNG")

@@ -29,7 +29,7 @@ ENSEMBL_GFF3 = "##gff-version 3\n##sequence-region 1 1 9000\n" + gff("""
     pseudogene 2000 3000 - ID=gene:G2;Name=D%2Ce
     pseudogene 2000 3000 - ID=transcript:T3;Parent=gene:G2
     ncRNA_gene 5000 5100 + ID=gene:G3;gene_id=G3
-    snRNA 5000 5100 + ID=transcript:T4;Parent=gene:G3
+    snRNA 5000 5100 + ID=transcript:T4;Parent=gene:G3;Note=a gene family
 """)
 NCBI_GFF3 = gff("""
     region 1 9000 + ID=1:1..9000;Name=1
@@ -91,6 +91,7 @@ FILES = {
 SAVINGS = {
     "plain": str.encode,
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "titled": lambda text: ("My genes\n" + text).encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "reversed": lambda text: "\n\n".join(reversed(text.splitlines())).encode(),
 }
@@ -120,11 +121,13 @@ MISTAKES = {
     BRAKER + "1\tx\tgene\t5\n": "line 9: expected 9 columns",
     BRAKER + gff("gene 9 5 + g3"): "line 9: expected a start",
     gff("mRNA 5 9 + Note=x"): "line 1: the transcript has no ID",
+    gff('gene 5 9 + "gene_id ""g"";"'): "line 1: a column is in quotation marks",
     gff("repeat_region 5 9 + ID=r"): "no feature is a gene",
 }
 
 
 @pytest.mark.parametrize("text", MISTAKES, ids=range(len(MISTAKES)))
-def test_a_mistake_is_named(shell, text):
+def test_a_mistake_is_named(shell, monkeypatch, text):
+    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 60)
     with pytest.raises(FileError, match=MISTAKES[text]):
         read_genes(shell.write("a", text))
