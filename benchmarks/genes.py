@@ -17,7 +17,7 @@ COPIES, GENES, TRANSCRIPTS_PER_GENE, EXONS, RUNS = 8, 50_000, 4, 10, 3
 
 
 def made_up_genes(length: int, style: str) -> Iterator[str]:
-    """The lines of BED, or of a GTF file with attributes as long as Ensembl's."""
+    """The lines of a BED file, or of a GTF file with or without exons."""
     random = np.random.default_rng(0)
     for gene, first in enumerate(random.integers(1, length - 30_000, GENES).tolist()):
         name, strand = f"copy{1 + gene * COPIES // GENES}", "+-"[gene % 2]
