@@ -66,7 +66,7 @@ test-lowest:
 	rm -rf build/lowest
 	mkdir -p build/lowest
 	$(COPY_TREE) | tar -x -C build/lowest
-	grep -oE '[a-z.]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > build/lowest/pins
+	grep -oE '[a-z][a-z0-9.]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > build/lowest/pins
 	cd build/lowest && $(PYTHON) -m venv .venv \
 		&& PIP_CONSTRAINT=$$PWD/pins .venv/bin/pip install --quiet --editable '.[dev]' && .venv/bin/pytest
 

@@ -11,7 +11,7 @@ from cpgfind.genome.batch import Batch
 
 KINDS = ("island", "shore", "shelf", "open_sea")
 _REACHES = (0, 2000, 4000)
-FLANK_LENGTH = _REACHES[-1]
+SHORE_LENGTH, FLANK_LENGTH = _REACHES[1:]
 
 
 def tile(caller: IslandCaller, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Integers]]:

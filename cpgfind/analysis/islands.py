@@ -23,7 +23,7 @@ from cpgfind.hmm.model import Model
 log = logging.getLogger(__name__)
 
 # Islands cover a few percent of a vertebrate genome. A short input may be any one part of it.
-_IMPLAUSIBLE_SHARE = 0.15
+IMPLAUSIBLE_SHARE = 0.15
 _ENOUGH_TO_JUDGE = 50_000
 
 
@@ -53,6 +53,8 @@ class IslandCaller:
     def __init__(self, model: Model, options: IslandOptions, threads: int) -> None:
         self.model, self.options = model, options
         self.engine = island_engine(model, threads)
+        self.threshold = 0.5 if options.threshold is None else options.threshold
+        self.min_length = model.min_length if options.min_length is None else options.min_length
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
         self._floors = None if options.threshold == 0 else model.floors
         self.count = self.covered = self._examined = 0
@@ -69,12 +71,10 @@ class IslandCaller:
         segments = intervals.locate(batch.segments, islands[:, 0])
         near = islands[1:, 0] - islands[:-1, 1] <= self.options.merge
         islands = intervals.join(islands, near & (segments[1:] == segments[:-1]))
-        shortest = self.options.min_length
-        shortest = self.model.min_length if shortest is None else shortest
-        return islands[intervals.lengths(islands) >= shortest]
+        return islands[intervals.lengths(islands) >= self.min_length]
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
-        threshold = 0.5 if self.options.threshold is None else self.options.threshold
+        threshold = self.threshold
         stretches = eligible(
             batch.symbols, batch.wanted_segments, self._floors, self.engine.threads
         )
@@ -101,7 +101,7 @@ class IslandCaller:
             self._examined += int(intervals.lengths(known).sum())
             yield batch, islands
         is_judged = dna.is_dna(self.model.alphabet) and self._examined >= _ENOUGH_TO_JUDGE
-        if is_judged and self.covered > _IMPLAUSIBLE_SHARE * self._examined:
+        if is_judged and self.covered > IMPLAUSIBLE_SHARE * self._examined:
             log.warning(
                 "islands cover %.0f%% of the input, which is implausible: it may have little CpG "
                 "depletion, or need a model of its own from `cpgfind train`",

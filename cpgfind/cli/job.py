@@ -47,6 +47,7 @@ class Job(ExitStack):
         min_cpg: float | None = None,
         min_gc: float | None = None,
         also_read: Iterable[str | None] = (),
+        also_written: Sequence[str] = (),
         labels_output: str | None = None,
         chrom_sizes: str | None = None,
         region: str | Sequence[str] | None = None,
@@ -60,9 +61,8 @@ class Job(ExitStack):
         self._floors = min_cpg, min_gc
         self.threads = thread_count(threads)
         inputs = [*fasta, model and model_path(model), *also_read]
-        _check_files(
-            list(filter(None, inputs)), [output, *filter(None, (labels_output, chrom_sizes))]
-        )
+        outputs = [output, labels_output, chrom_sizes, *also_written]
+        _check_files(list(filter(None, inputs)), list(filter(None, outputs)))
         self.format = output_format(output, formats)
         output_format(labels_output or "", ["bed"])
         output_format(chrom_sizes or "", ["sizes"])

@@ -11,8 +11,6 @@ from cpgfind.hmm.model import Model
 from cpgfind.hmm.symbols import Symbols
 from cpgfind.training.examples import even_sample, word_counts
 
-# Vertebrates are at 0.2 to 0.6, and a genome that does not methylate CpG is near 1.
-_MOST_OBSERVED_EXPECTED = 0.8
 _LEAST_ENRICHMENT = 1.2
 _LEAST_CORRELATION = 0.15
 _SAMPLE_PIECE, _SAMPLE = 100_000, 100_000_000
@@ -28,7 +26,7 @@ def _pairs(symbols: Symbols, stretches: Integers) -> np.ndarray:
 def require_depletion(symbols: Symbols, segments: Integers) -> None:
     pairs = _pairs(symbols, segments)
     ratio = pairs[_C, _G] / (pairs[_C].sum() * pairs[_G].sum())
-    if ratio > _MOST_OBSERVED_EXPECTED:
+    if ratio > dna.MOST_OBSERVED_EXPECTED:
         raise CpgfindError(
             f"the sequence is not depleted of CpG (observed/expected {ratio:.2f}), so it has no "
             "CpG islands to learn"
