@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.inputs import read_chr20, write
+from benchmarks.chromosomes import Chromosome
+from benchmarks.inputs import write
 from benchmarks.measure import CPGFIND, Command, print_table, run_once
 
 COPIES, GENES, TRANSCRIPTS_PER_GENE, EXONS, RUNS = 8, 50_000, 4, 10, 3
@@ -44,7 +45,7 @@ def seconds(command: Command) -> tuple[float, float]:
 
 
 def main(data: Path) -> None:
-    chr20 = read_chr20(data)
+    chr20 = Chromosome(data, "chr20").bases
     write(Path("504Mb.fa"), [chr20] * COPIES)
     options = ["", "--summary a.json"]
     for style in ("bed", "gtf", "exons.gtf"):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from cpgfind.genome.loading import Sequences
     from cpgfind.hmm.model import Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Accuracy",
     "CpgfindError",

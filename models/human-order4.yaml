@@ -2,7 +2,7 @@ format: 2
 name: human-order4
 description: Three classes, from human chr19 and chr20 alone
 training:
-  program: cpgfind 0.1.0
+  program: cpgfind 0.2.0
   method: discriminative
   data:
     sequences: chr20, chr19
@@ -12,7 +12,7 @@ training:
   labels:
     regions: 3592
     bases: 6036827
-  mean_f1_on_training_labels: 0.7415
+  mean_f1_on_training_labels: 0.7416
 min_length: 200
 floors:
   cpg: 0.03

@@ -2,7 +2,7 @@ format: 2
 name: human
 description: The classic 8 states, from human chr19 and chr20
 training:
-  program: cpgfind 0.1.0
+  program: cpgfind 0.2.0
   method: discriminative
   data:
     sequences: chr20, chr19

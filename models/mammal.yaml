@@ -2,7 +2,7 @@ format: 2
 name: mammal
 description: 'The default: three classes, from human chr19 and chr20 and mouse chr17'
 training:
-  program: cpgfind 0.1.0
+  program: cpgfind 0.2.0
   method: discriminative
   data:
     sequences: chr20, chr19, chr17
@@ -12,7 +12,7 @@ training:
   labels:
     regions: 4699
     bases: 7193884
-  mean_f1_on_training_labels: 0.7539
+  mean_f1_on_training_labels: 0.7538
 min_length: 200
 floors:
   cpg: 0.03

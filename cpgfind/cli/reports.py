@@ -1,11 +1,11 @@
 """Each command's results, as a stream of text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cpgfind.analysis import paths, simulation
-from cpgfind.analysis.evaluation import Accuracy
+from cpgfind.analysis import paths
 from cpgfind.analysis.flanks import KINDS, tile
 from cpgfind.analysis.islands import IslandCaller
 from cpgfind.analysis.scoring import Scorer
@@ -19,6 +19,10 @@ from cpgfind.formats.rows import Column, Decimal, Text, Words, print_rows, print
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
+
+if TYPE_CHECKING:  # Every run of `decode` would wait for these imports.
+    from cpgfind.analysis.evaluation import Accuracy
+    from cpgfind.analysis.simulation import Simulated
 
 Chunks = Iterator[bytes | memoryview]
 
@@ -87,7 +91,7 @@ def scores(scorer: Scorer, batches: Iterable[Batch]) -> Chunks:
         heading = b""
 
 
-def accuracies(names: Sequence[str], results: Sequence[Accuracy]) -> Chunks:
+def accuracies(names: Sequence[str], results: Sequence["Accuracy"]) -> Chunks:
     kinds, measures = ("base", "cpg", "region"), ("precision", "recall", "f1")
     yield header(["calls", "count", *(f"{k}_{m}" for k in kinds for m in measures), "mean_f1"])
     for name, result in zip(names, results, strict=True):
@@ -98,14 +102,11 @@ def accuracies(names: Sequence[str], results: Sequence[Accuracy]) -> Chunks:
 
 
 def simulated(
-    model: Model, options: simulation.SimulationOptions
+    parts: Iterable["Simulated"], label_names: Sequence[str]
 ) -> Iterator[tuple[bytes | memoryview, bytes | memoryview]]:
     """Pairs of FASTA text and BED text."""
-    names, prefix = (
-        Words.of(paths.label_names(model, options.states)),
-        Words.of([NAME_PREFIX]),
-    )
-    for pieces, letters, runs in simulation.simulate(model, options):
+    names, prefix = Words.of(label_names), Words.of([NAME_PREFIX])
+    for pieces, letters, runs in parts:
         starts, ends, records, labels = runs.T
         first = Text(prefix, np.zeros_like(records))
         bed = print_rows(first, records, "\t", starts, "\t", ends, "\t", Text(names, labels), "\n")

@@ -28,7 +28,7 @@ def simulate(
     length: int | None, count: int, seed: int, labels: str | None, states: bool, **common: Any
 ) -> None:
     """Generate FASTA from a model, with its true labels."""
-    from cpgfind.analysis.simulation import SimulationOptions
+    from cpgfind.analysis import paths, simulation
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
 
@@ -36,9 +36,11 @@ def simulate(
         refuse("needs --labels", states=states)
     with Job(formats=["fasta"], labels_output=labels, **common) as job:
         model = job.load_model()
-        options = SimulationOptions(length, count, seed, states)
+        parts = simulation.simulate(
+            model, simulation.SimulationOptions(length, count, seed, states)
+        )
         bed_file, fasta_file = job.open(labels) if labels else None, job.open()
-        for fasta, bed in reports.simulated(model, options):
+        for fasta, bed in reports.simulated(parts, paths.label_names(model, states)):
             fasta_file.write(fasta)
             if bed_file:
                 bed_file.write(bed)
