@@ -156,10 +156,10 @@ def state_path(
 ) -> list[Run]:
     """The Viterbi path, as runs of one state."""
     model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
-    engine = paths.state_engine(model, threads)
+    walker = paths.Walker(model, states=True, threads=threads)
     runs: list[Run] = []
     for batch in _batches(sequences, model, threads, None):
-        for rows in paths.best_path(engine, batch):
+        for rows in walker.best_path(batch):
             runs += _runs(batch, rows, model.states)
     return runs
 

@@ -1,10 +1,12 @@
 """Whole paths through a model: the best one, or draws from the posterior."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
+from cpgfind.analysis.spelling import Speller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.core.options import require_range
@@ -21,6 +23,8 @@ _SYMBOLS_AT_ONCE = 1 << 27
 # The last columns of a piece of sequence, and of a run.
 _RECORD, _IS_ELIGIBLE = 2, 3
 _LABEL, _PIECE = 2, 3
+# Gives the runs of an engine through the pieces of these numbers.
+_Path: TypeAlias = Callable[[Engine, Integers], Iterator[Integers]]
 
 
 def by_state(model: Model, asked: bool) -> bool:
@@ -38,45 +42,59 @@ def state_engine(model: Model, threads: int) -> Engine:
     return Engine(model, threads, np.arange(model.size))
 
 
-def best_path(engine: Engine, batch: Batch) -> Iterator[Integers]:
-    """Rows of (start, end, label)."""
-    pieces = _pieces(engine, batch)
-    with batch.naming_failures():
-        for runs in _follow(
-            engine, pieces, lambda engine, chosen: engine.viterbi(batch.symbols, pieces[chosen])
-        ):
-            yield batch.clipped(runs[:, :_PIECE])
+class Walker:
+    """Takes paths piece by piece; where the floors fail, among the background states alone."""
 
+    def __init__(self, model: Model, states: bool, threads: int) -> None:
+        self._speller = Speller.for_model(model) if states else None
+        if self._speller:
+            self._engine = Engine(model, threads, self._speller.classes)
+        else:
+            self._engine = state_engine(model, threads) if states else Engine(model, threads)
 
-def _pieces(engine: Engine, batch: Batch) -> Integers:
-    """The wanted segments, cut where eligibility changes: (start, end, record, is eligible)."""
-    inside = eligible(batch.symbols, batch.wanted_segments, engine.model.floors, engine.threads)
-    outside = intervals.subtract(batch.wanted_segments, inside)
-    flags = np.repeat([1, 0], [len(inside), len(outside)])
-    pieces = np.column_stack((np.concatenate((inside, outside)), flags))
-    return batch.touching(pieces[np.argsort(pieces[:, 0])])
+    @cached_property
+    def _background(self) -> Engine:
+        model = self._engine.model
+        return Engine(model.restricted(~model.island), self._engine.threads, self._engine.labels)
 
+    def pieces(self, batch: Batch) -> Integers:
+        """The wanted segments, cut where eligibility changes: (start, end, record, is eligible)."""
+        floors, threads = self._engine.model.floors, self._engine.threads
+        inside = eligible(batch.symbols, batch.wanted_segments, floors, threads)
+        outside = intervals.subtract(batch.wanted_segments, inside)
+        flags = np.repeat([1, 0], [len(inside), len(outside)])
+        pieces = np.column_stack((np.concatenate((inside, outside)), flags))
+        return batch.touching(pieces[np.argsort(pieces[:, 0])])
 
-@lru_cache(maxsize=1)
-def _background(engine: Engine) -> Engine:
-    return Engine(engine.model.restricted(~engine.model.island), engine.threads, engine.labels)
+    def walk(
+        self, batch: Batch, pieces: Integers, path: _Path, tags: Integers
+    ) -> Iterator[Integers]:
+        """Rows of (start, end, label, the piece's tag), within the batch's window."""
 
+        def runs_of(engine: Engine, is_eligible: bool) -> Iterator[Integers]:
+            chosen = np.flatnonzero(pieces[:, _IS_ELIGIBLE] == is_eligible)
+            for runs in path(engine, chosen) if len(chosen) else ():
+                runs[:, _PIECE] = chosen[runs[:, _PIECE]]
+                yield runs
 
-def _follow(
-    engine: Engine, pieces: Integers, path: Callable[[Engine, Integers], Iterator[Integers]]
-) -> Iterator[Integers]:
-    """Take a `path` through each piece; where the floors fail, among background states alone."""
+        parts = runs_of(self._engine, True)
+        if not pieces[:, _IS_ELIGIBLE].all():
+            parts = intervals.interleaved(parts, runs_of(self._background, False), column=_PIECE)
+        tagged = (
+            batch.clipped(np.column_stack((r[:, :_PIECE], tags[r[:, _PIECE]]))) for r in parts
+        )
+        spelled = self._speller.spell(batch, tagged) if self._speller else tagged
+        with batch.naming_failures():
+            yield from intervals.stitched(map(intervals.join_equal, spelled))
 
-    def runs_of(engine: Engine, chosen: Integers) -> Iterator[Integers]:
-        for runs in path(engine, chosen) if len(chosen) else ():
-            runs[:, _PIECE] = chosen[runs[:, _PIECE]]
-            yield runs
+    def best_path(self, batch: Batch) -> Iterator[Integers]:
+        """Rows of (start, end, label, 0)."""
+        pieces = self.pieces(batch)
 
-    inside, outside = (np.flatnonzero(pieces[:, _IS_ELIGIBLE] == flag) for flag in (1, 0))
-    if not len(outside):
-        return runs_of(engine, inside)
-    both = runs_of(engine, inside), runs_of(_background(engine), outside)
-    return intervals.interleaved(*both, column=_PIECE)
+        def path(engine: Engine, chosen: Integers) -> Iterator[Integers]:
+            return engine.viterbi(batch.symbols, pieces[chosen])
+
+        return self.walk(batch, pieces, path, np.zeros(len(pieces), np.int64))
 
 
 class Sampler:
@@ -87,7 +105,7 @@ class Sampler:
         require_range("the seed", seed, 0)
         self.model, self.count, self.seed = model, count, seed
         self.states, self.names = by_state(model, states), label_names(model, states)
-        self._engine = state_engine(model, threads) if self.states else Engine(model, threads)
+        self._walker = Walker(model, self.states, threads)
 
     @property
     def reach(self) -> Reach | None:
@@ -96,24 +114,22 @@ class Sampler:
 
     def sample(self, batch: Batch) -> Iterator[Integers]:
         """Rows of (start, end, label, draw), by record, then draw, then position."""
-        pieces = _pieces(self._engine, batch)
+        pieces = self._walker.pieces(batch)
         if not self.states:
             pieces = pieces[pieces[:, _IS_ELIGIBLE] == 1]
-        with batch.naming_failures():
-            for chosen, draws in self._turns(pieces):
-                for runs in self._draw(batch, chosen, draws):
-                    runs[:, _PIECE] = draws[runs[:, _PIECE]]
-                    yield batch.clipped(runs if self.states else runs[runs[:, _LABEL] == 1])
+        for chosen, draws in self._turns(pieces):
+            for runs in self._draw(batch, chosen, draws):
+                yield runs if self.states else runs[runs[:, _LABEL] == 1]
 
     def _draw(self, batch: Batch, pieces: Integers, draws: Integers) -> Iterator[Integers]:
         # A path depends on its place in the input, not on how the input was divided up.
-        place = batch.first_number + pieces[:, _RECORD], pieces[:, 0] - batch.origins(pieces)
+        place = batch.ordinals[pieces[:, _RECORD]], pieces[:, 0] - batch.origins(pieces)
         seeds = np.column_stack((np.full_like(draws, self.seed), draws, *place)).astype(np.uint64)
 
         def path(engine: Engine, chosen: Integers) -> Iterator[Integers]:
             return engine.sample(batch.symbols, pieces[chosen], seeds[chosen])
 
-        return _follow(self._engine, pieces, path)
+        return self._walker.walk(batch, pieces, path, draws)
 
     def _turns(self, pieces: Integers) -> Iterator[tuple[Integers, Integers]]:
         """Each piece once for each draw, in the order of the output and in portions."""

@@ -65,9 +65,7 @@ def track_rows(
     for batch in batches:
         for runs in track(engine, batch, options):
             sequences, starts, ends = batch.places(runs)
-            yield np.column_stack(
-                (sequences.choices + batch.first_number, starts, ends, runs[:, 2])
-            )
+            yield np.column_stack((batch.ordinals[sequences.choices], starts, ends, runs[:, 2]))
 
 
 def _valued(places: Integers, values: Floats) -> Integers:

@@ -77,16 +77,16 @@ def plot(
             if is_whole and len(names) > 1:
                 shown = ", ".join(names[:3])
                 raise OptionError(f"choose one of the sequences with --region; they begin {shown}")
-            if is_whole and not lengths.all():
-                raise CpgfindError(f"the record {names[0]} is empty")
 
         with Evidence(caller, genes, methylation, layout) as evidence:
-            # Checking the names of all records slows an index, so it is done only if they matter.
+            # Asking for the names of all records can rule out an index.
             batches = evidence.batches(job, MARGIN, note_names if files or is_whole else None)
             # A copy of the batch keeps its sequence while the rest of the input is read.
             (found,) = (evidence.describe(replace(each), caller.call(each)) for each in batches)
         if is_whole:
             found.batch.window = found.batch.records
+        if not len(found.batch.touching(found.batch.records)):
+            raise CpgfindError("the record is empty, so there is nothing to draw")
         for file in files:
             annotations.require_shared_name(file, [*names, *found.batch.aliases])
         picture = io.BytesIO()

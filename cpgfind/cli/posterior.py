@@ -51,7 +51,7 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
                 model,
                 reach,
                 on_sizes=lambda names, lengths: sizes.update(
-                    zip(names, lengths.tolist(), strict=True)
+                    (name, size) for name, size in zip(names, lengths.tolist(), strict=True) if size
                 ),
             )
             rows = track_rows(engine, batches, options)

@@ -52,9 +52,9 @@ def flank_tiles(caller: IslandCaller, batches: Iterable[Batch]) -> Chunks:
 
 
 def state_path(model: Model, batches: Iterable[Batch], threads: int) -> Chunks:
-    engine, names = paths.state_engine(model, threads), Words.of(model.states)
+    walker, names = paths.Walker(model, states=True, threads=threads), Words.of(model.states)
     for batch in batches:
-        parts = paths.best_path(engine, batch)
+        parts = walker.best_path(batch)
         yield from _bed(batch, parts, lambda labels: Text(names, labels), threads)
 
 

@@ -10,7 +10,7 @@ Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 
 
-def offsets(sizes: Integers) -> Integers:
+def offsets(sizes: Integers | Flags) -> Integers:
     """Where each item starts when they are laid end to end, and then the total."""
     return np.concatenate(([0], np.cumsum(sizes)))
 

@@ -34,8 +34,11 @@ def join(intervals: Integers, joins_previous: Flags) -> Integers:
 
 
 def join_equal(runs: Integers) -> Integers:
-    """Fuse the rows of (start, end, value) that touch and have the same value."""
-    return join(runs, (runs[1:, 0] == runs[:-1, 1]) & (runs[1:, 2] == runs[:-1, 2]))
+    """Fuse the rows that touch, and agree in every further column."""
+    agrees = runs[1:, 0] == runs[:-1, 1]
+    for column in runs.T[2:]:
+        agrees &= column[1:] == column[:-1]
+    return join(runs, agrees)
 
 
 def union(intervals: Integers) -> Integers:

@@ -99,7 +99,7 @@ class _FastaIndex:
         self.check(len(rows) - 1)
 
     def _mismatch(self, reason: str, suffix: str = ".fai") -> FileError:
-        advice = f"delete it, or run `samtools faidx {self.source}`"
+        advice = f"delete it or, if the file has changed, run `samtools faidx {self.source}`"
         return FileError(
             self.source + suffix, f"the index does not fit its file: {reason}; {advice}"
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Integers
+from cpgfind.core.arrays import Integers, offsets
 from cpgfind.errors import FileError, ImpossibleSequenceError
 from cpgfind.formats.island_writer import Places
 from cpgfind.formats.rows import Text, Words
@@ -25,7 +25,7 @@ class Batch:
     sources: list[str]
     records: Integers
     segments: Integers  # The stretches between gaps: (start, end, record).
-    first_number: int  # How many records of the input came before.
+    first_number: int  # How many records of the input came before, the empty ones aside.
     window: Integers | None = None  # The regions that output is wanted for.
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
@@ -34,6 +34,11 @@ class Batch:
     def known_length(self) -> int:
         unknown = intervals.lengths(self.symbols.unknown).sum()
         return int(intervals.lengths(self.records).sum() - unknown)
+
+    @cached_property
+    def ordinals(self) -> Integers:
+        """Each record's place in the input. Empty ones do not count, as an index may omit them."""
+        return self.first_number + offsets(intervals.lengths(self.records) > 0)
 
     @cached_property
     def numbers(self) -> dict[str, int]:

@@ -25,9 +25,10 @@ def region_batches(
     new_builder: Callable[[int], BatchBuilder],
 ) -> Iterator[Batch]:
     """A batch for each record that a region is on. Without a `reach` the record is loaded whole."""
-    for index, first_number in zip(
-        indexes, offsets(np.array([len(i.names) for i in indexes])), strict=False
-    ):
+    first_number = 0
+    for index in indexes:
+        ordinals = first_number + offsets(index.lengths > 0)
+        first_number = ordinals[-1]
         wanted = regions.on(
             dict(zip(index.names, range(len(index.names)), strict=True)), index.lengths
         )
@@ -38,7 +39,7 @@ def region_batches(
             margin = reach.margin + _FIRST_MARGIN if reach and index.is_trusted else length
             while True:
                 parts = intervals.widened(windows, margin).clip(0, length)
-                batch = _load(index, record, parts, new_builder(first_number + record))
+                batch = _load(index, record, parts, new_builder(ordinals[record]))
                 origin = batch.records[0, 0]
                 batch = replace(batch, window=windows + origin)
                 unread = intervals.subtract(batch.records, parts + origin)
@@ -60,7 +61,13 @@ def _load(index: Index, record: int, parts: Integers, builder: BatchBuilder) -> 
 
 
 def _depends_on(batch: Batch, unread: Integers, reach: Reach) -> bool:
-    """Whether eligible sequence links a window to what is unread, or too near that to judge."""
+    """Whether eligible sequence links a window to what is unread, or too near that to judge.
+
+    Eligible stretches are decoded apart, and only those within `merge` of each other affect one
+    another's calls. Close to what is unread, a window of the floors or a masked stretch may be cut
+    short, so eligibility there is blurred. If no chain of stretches leads from the windows into the
+    blur, they have the same stretches as in a whole run.
+    """
     assert batch.window is not None
     stretches = eligible(batch.symbols, batch.segments, reach.floors, threads=1)
     near = intervals.widened(batch.window, reach.margin)

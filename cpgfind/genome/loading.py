@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 BATCH_LENGTH = 1 << 24
 _BUNDLE_LENGTH = 1 << 20
+# Fetching a region through an index takes as long as reading this many bases.
+_REGION_COST, _FEW_REGIONS = 1_000_000, 100
 # Every symbol that a model may have.
 _ANY_ALPHABET = "".join(map(chr, range(ord("!"), ord("~") + 1))).replace(">", "")
 
@@ -72,7 +74,7 @@ class Sequences:
         """
         regions = Regions(self.regions)
         with ExitStack() as stack:
-            indexes = [] if on_batch else self._indexes(regions, stack)
+            indexes = [] if on_batch else self._indexes(regions, bool(on_sizes), stack)
             if not indexes:
                 yield from self._streamed(alphabet, threads, regions, on_batch, on_sizes)
                 return
@@ -80,15 +82,13 @@ class Sequences:
 
             if on_sizes:
                 for index in indexes:
-                    for record in range(len(index.names)):
-                        index.check(record)
                     on_sizes(index.names, index.lengths)
             yield from region_batches(
                 indexes, regions, reach, partial(BatchBuilder, alphabet, self.mask)
             )
 
-    def _indexes(self, regions: Regions, stack: ExitStack) -> list["Index"]:
-        """An index for each file, or else none."""
+    def _indexes(self, regions: Regions, for_sizes: bool, stack: ExitStack) -> list["Index"]:
+        """An index for each file; or none, if reading it all is safer or quicker."""
         if not self.regions:
             return []
         from cpgfind.formats.sequence_index import open_index
@@ -96,9 +96,16 @@ class Sequences:
         opened = [stack.enter_context(open_index(path, self.input_format)) for path in self.paths]
         indexes = list(filter(None, opened))
         names = [name for index in indexes for name in index.names]
-        # If a name is missing or repeated, it is the sequence that must say so, not its index.
-        is_usable = len(indexes) == len(opened) and len(set(names)) == len(names)
-        return indexes if is_usable and regions.all_on(names) else []
+        length = sum(int(index.lengths.sum()) for index in indexes)
+        is_usable = (
+            len(indexes) == len(opened)
+            # A name that is missing, or is in two files, gets its error from the sequence.
+            and regions.all_on(names)
+            and len(set(names)) == len(names)
+            and all(index.is_trusted or not for_sizes for index in indexes)
+            and len(self.regions) <= max(_FEW_REGIONS, length // _REGION_COST)
+        )
+        return indexes if is_usable else []
 
     def _streamed(
         self,
@@ -154,8 +161,9 @@ class Sequences:
                 first = piece.letters.index(SPACER)
                 builder.add(Piece(piece.source, [], piece.letters[:first]))
                 names.check(final=False)
-                yield builder.finish()
-                builder = BatchBuilder(alphabet, self.mask, names.count)
+                batch = builder.finish()
+                builder = BatchBuilder(alphabet, self.mask, int(batch.ordinals[-1]))
+                yield batch
                 piece = piece._replace(letters=piece.letters[first:])
             names.add(piece)
             builder.add(piece)

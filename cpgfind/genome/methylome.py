@@ -67,8 +67,8 @@ class Methylome:
 
     def __init__(self, files: list["_File"], alphabet: str) -> None:
         self._files, self._alphabet = files, alphabet
-        self._seen: set[int] = set()
-        self._latest: dict[int, Sites] = {}
+        self._seen: set[str] = set()
+        self._latest: dict[str, Sites] = {}
         self._examples: list[str] = []
 
     def sites(self, batch: Batch) -> Sites:
@@ -77,15 +77,15 @@ class Methylome:
         The checks need every batch, even one that a region leaves out. Asking again for the
         latest costs nothing.
         """
-        number = batch.first_number
-        if number not in self._latest:
+        first_name = batch.names[0]
+        if first_name not in self._latest:
             self._latest.clear()
-            is_new = number not in self._seen
-            self._seen.add(number)
+            is_new = first_name not in self._seen
+            self._seen.add(first_name)
             self._examples = self._examples or batch.names[:_NAMES_SHOWN]
             placed = (file.place(batch, self._alphabet, is_new) for file in self._files)
-            self._latest[number] = Sites.pooled(chain.from_iterable(placed))
-        return self._latest[number]
+            self._latest[first_name] = Sites.pooled(chain.from_iterable(placed))
+        return self._latest[first_name]
 
     def conclude(self) -> None:
         """A file may be for a chromosome that is not in the input, as long as some file is used."""

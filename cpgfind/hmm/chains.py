@@ -29,9 +29,14 @@ def spelled(length: int) -> list[str]:
     return list(map("".join, product(BASES, repeat=length)))
 
 
+def reversals(length: int) -> Integers:
+    """For each word, its number when read backward, which is also its packed bits in Symbols."""
+    return np.arange(4**length).reshape((4,) * length).T.ravel()
+
+
 def reverse_complements(length: int) -> Integers:
-    """For each word of this length, the number of the word on the other strand."""
-    return np.arange(4**length)[::-1].reshape((4,) * length).T.ravel()
+    """For each word, the number of the word on the other strand."""
+    return 4**length - 1 - reversals(length)
 
 
 def chain_model(table: Floats) -> Model:
@@ -100,11 +105,16 @@ def _ranks(model: Model, standard: Model) -> Integers:
     return np.array([numbers[state] for state in model.states])
 
 
-def places_in_table(model: Model) -> tuple[Integers, ...]:
-    """Where each transition of a chain model stands in its table."""
+def standard_ranks(model: Model) -> Integers:
+    """Where each state of a chain model stands when they are in order, by class and context."""
     shape = shape_of(model)
     assert shape
-    ranks, contexts = _ranks(model, _standard(*shape)), 4 ** shape[1]
+    return _ranks(model, _standard(*shape))
+
+
+def places_in_table(model: Model) -> tuple[Integers, ...]:
+    """Where each transition of a chain model stands in its table."""
+    ranks, contexts = standard_ranks(model), 4 ** len(model.states[0].rstrip("+-"))
     source, context = np.divmod(ranks[model.transitions.sources], contexts)
     target, following = np.divmod(ranks[model.transitions.targets], contexts)
     return source, target, context, following % 4

@@ -42,10 +42,14 @@ class Symbols:
 
     def at(self, positions: Integers) -> Integers:
         """The symbols at some positions, with UNKNOWN for unknown ones."""
-        places, shifts = np.divmod(positions.clip(0) * self.bits, 8)
-        pairs = self.data[places] + 256 * self.data[places + 1].astype(np.int64)
         is_unknown = np.searchsorted(self.unknown.ravel(), positions, side="right") % 2 == 1
-        return np.where(is_unknown, UNKNOWN, pairs >> shifts & (1 << self.bits) - 1)
+        return np.where(is_unknown, UNKNOWN, self.words_at(positions.clip(0), 1))
+
+    def words_at(self, starts: Integers, length: int | Integers) -> Integers:
+        """The packed bits, up to 24, of the symbols from each start on. Unknown ones are 0."""
+        overlapping = np.ndarray(len(self.data) - 3, "<u4", self.data, strides=1)
+        bits = starts * self.bits
+        return overlapping[bits >> 3] >> (bits & 7) & (1 << length * self.bits) - 1
 
     def word_ends(self, stretches: Integers, length: int) -> Integers:
         """Where the words of `length` known symbols that fit inside the stretches end."""

@@ -73,9 +73,9 @@ def occurrences(
 
 
 def _usual_copies(counts: Integers, probes: Integers) -> int:
-    """The lower quartile of the probes' median counts, since most of a genome may be repeats."""
+    """The median over the probes. Most of an input may be repeats, so those count for less."""
     if not len(counts):
         return 1
     bounds = offsets(np.unique(probes, return_counts=True)[1])
     medians = counts[np.lexsort((counts, probes))][(bounds[:-1] + bounds[1:]) // 2]
-    return int(np.quantile(medians, 0.25, method="lower"))
+    return int(np.quantile(medians, 0.5, weights=medians**-0.5, method="inverted_cdf"))

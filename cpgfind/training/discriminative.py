@@ -46,24 +46,28 @@ _PENALTY_RANGE = (0.5, 6)
 _SEED = 0
 
 
-def fit(task: Task, segments: Integers, teachers: Sequence[Teacher], copies: int = 1) -> Model:
-    """The task's starting model, refitted. `copies` is how often the input holds each locus."""
+def fit(
+    task: Task, segments: Integers, teachers: Sequence[Teacher], from_start: bool, copies: int = 1
+) -> Model:
+    """Refit the task's starting model or, unless `from_start`, only take its floors and filter.
+
+    `copies` is how often the input holds each locus.
+    """
     symbols, (classes, order) = task.batch.symbols, task.options.shape
     stretches = eligible(symbols, segments, task.start.floors, task.threads)
     examples = examples_of(symbols, segments, stretches, teachers, order)
     counts = word_counts(symbols, stretches, order)
-    frequencies = counts / counts.sum()
-    if task.options.from_scratch:
-        start, way = neutral_rule(classes).at_order(order, frequencies), 1.0
+    if not from_start:
+        start, way = neutral_rule(classes).lengthened(order), 1.0
     else:
         regions = intervals.union(np.concatenate([teacher.regions for teacher in teachers]))
         labels = intervals.overlaps(regions, stretches).sum() / copies
-        start = rule_of(task.start).at_order(order, frequencies)
+        start = rule_of(task.start).lengthened(order)
         way = labels**4 / (labels**4 + _HALFWAY_LABELS**4)
         if way < 0.5:
             log.info("with so few islands to learn from (%d), the model changes little", labels)
 
-    objective = _Objective(examples, start, Subwords(frequencies), copies, task.threads)
+    objective = _Objective(examples, start, Subwords(counts / counts.sum()), copies, task.threads)
     rule = objective.rule(way * _descend(objective, task.progress))
     background = word_counts(symbols, segments, order).reshape(-1, 4)
     model = stochastic_model(rule, background / background.sum(axis=1, keepdims=True))

@@ -91,23 +91,15 @@ def _words(symbols: Symbols, tiles: Integers, ends: Integers, order: int) -> NDA
     parts = intervals.intersect(intervals.numbered(tiles), ends)
     rows, ranks = expand(intervals.lengths(parts))
     positions, owners = parts[rows, 0] + ranks, parts[rows, 2]
-    bits = 2 * (positions - order)
-    # A word has at most 12 bits, and starts within 6 of a byte's edge.
-    packed = sum(symbols.data[(bits >> 3) + n].astype(np.int64) << 8 * n for n in range(3))
     words = np.full((len(tiles), TILE), 4 ** (order + 1), np.uint16)
-    found = packed >> (bits & 7) & 4 ** (order + 1) - 1
-    words[owners, positions - tiles[owners, 0]] = _unpacked(order + 1)[found]
+    packed = symbols.words_at(positions - order, order + 1)
+    words[owners, positions - tiles[owners, 0]] = chains.reversals(order + 1)[packed]
     return words
-
-
-def _unpacked(length: int) -> Integers:
-    """The number of each packed word, which has its oldest base in the lowest bits."""
-    return chains.reverse_complements(length)[::-1]
 
 
 def word_counts(symbols: Symbols, stretches: Integers, order: int) -> Floats:
     """How often each word occurs on either strand, plus one."""
     grouped = np.column_stack((stretches[:, :2], np.zeros_like(stretches[:, 0])))
     packed = symbols.count_words(symbols.word_ends(grouped, order + 1), order + 1, 1)[0]
-    counts = packed[_unpacked(order + 1)]
+    counts = packed[chains.reversals(order + 1)]
     return counts + counts[chains.reverse_complements(order + 1)] + 1.0

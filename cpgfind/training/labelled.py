@@ -10,14 +10,16 @@ import numpy as np
 from cpgfind.analysis import evaluation
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
+from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.errors import CpgfindError
+from cpgfind.formats.catalog import load_model
 from cpgfind.formats.interval_reader import LabelFile
 from cpgfind.genome import annotations, dna
 from cpgfind.genome.floors import eligible, with_floors
 from cpgfind.hmm.model import Model
 from cpgfind.training import counts, discriminative, updates, usefulness
 from cpgfind.training.examples import Teacher
-from cpgfind.training.settings import smoothing
+from cpgfind.training.settings import is_tuned, smoothing
 from cpgfind.training.task import Task, Trained
 
 log = logging.getLogger(__name__)
@@ -74,11 +76,12 @@ def _with_room_for(task: Task, regions: Integers) -> Model:
         return int(total - dna.count_cpgs(symbols, dna.BASES, kept).sum())
 
     while model.floors and lost(model) > _TOLERATED_CPG_SHARE * total + _TOLERATED_CPGS:
-        # A floor that the user has set stays as it is.
-        cpg = round(max(0, model.floors.cpg - _CPG_STEP * (task.options.min_cpg is None)), 6)
-        gc = round(max(0, model.floors.gc - _GC_STEP * (task.options.min_gc is None)), 6)
-        steps = with_floors(model, cpg, None), with_floors(model, None, gc)
-        lower = [step for step in steps if step.floors != model.floors]
+        cpg, gc = model.floors.cpg, model.floors.gc
+        lower = []  # A floor that the user has set stays as it is.
+        if cpg and task.options.min_cpg is None:
+            lower.append(with_floors(model, round(max(0, cpg - _CPG_STEP), 6), None))
+        if gc and task.options.min_gc is None:
+            lower.append(with_floors(model, None, round(max(0, gc - _GC_STEP), 6)))
         if not lower:
             break
         model = min(lower, key=lost)
@@ -115,7 +118,7 @@ def discriminate(task: Task) -> Trained:
     if task.options.model is None:  # Calls could not match labels that the filter would drop.
         half_a_label = int(np.median(intervals.lengths(regions))) // 2
         start = replace(start, min_length=min(start.min_length, half_a_label))
-    model = discriminative.fit(task._replace(start=start), segments, teachers)
+    model = discriminative.fit(task._replace(start=start), segments, teachers, is_tuned(start))
 
     calls = task.calls(model, segments)
     usefulness.require_better_than_chance(calls, regions, segments)
@@ -130,9 +133,10 @@ def _require_enough(task: Task, teacher: Teacher, title: str) -> None:
     """Whatever has no label is taught as background, so a few examples would do harm."""
     labels = len(teacher.regions)
     if labels < _FEW_LABELS:
-        calls = len(task.calls(task.start, teacher.scope))
+        judge = task.start if is_tuned(task.start) else load_model(DEFAULT_MODEL)
+        calls = len(task.calls(judge, teacher.scope))
         if calls > _MOST_CALLS_PER_LABEL * (labels + 3):
             raise CpgfindError(
-                f"{title} look incomplete: there are {labels} where the starting model finds "
-                f"{calls:,} islands; give only the sequence in which every island is labelled"
+                f"{title} look incomplete: there are {labels} where {judge.name or 'the start'} "
+                f"finds {calls:,} islands; give only the sequence in which every island is labelled"
             )

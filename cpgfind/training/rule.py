@@ -17,8 +17,9 @@ SHARPNESS = 10
 _LEAST_LEAVING = 0.01
 _TILT_STEP, _MOST_TILT_STEPS = 0.05, 200
 _DIGITS = 5
-_HEAVIEST = 1
-_NEUTRAL_DENSITIES, _NEUTRAL_PENALTY = (0.07, 0.02, 0.045), 2.5
+_HEAVIEST = 1  # Several times any weight that training gives.
+# CpGs per base: in islands, in plain background and in the further backgrounds.
+_NEUTRAL_DENSITIES, _NEUTRAL_PENALTY = (0.07, 0.02, 0.045, 0.03), 2.5
 # Below this a probability counts as this, so that a rule's scores stay finite.
 _TINY = 1e-100
 
@@ -33,16 +34,11 @@ class Rule(NamedTuple):
     def order(self) -> int:
         return chains.word_length(self.weights.shape[1]) - 1
 
-    def at_order(self, order: int, frequencies: Floats) -> "Rule":
-        """The nearest rule on longer or shorter words, given the frequencies of those words."""
+    def lengthened(self, order: int) -> "Rule":
+        """The same rule on longer words: each scores the mean of its two ends, on both strands."""
         weights = self.weights
         for _ in range(self.order, order):
             weights = (np.tile(weights, 4) + np.repeat(weights, 4, axis=1)) / 2
-        # A shorter word gets the mean over the bases that may come next.
-        chain = frequencies.reshape(-1, 4) / frequencies.reshape(-1, 4).sum(axis=1, keepdims=True)
-        for _ in range(order, self.order):
-            weights = (weights.reshape(len(weights), -1, *chain.shape) * chain).sum(axis=3)
-            weights = weights.reshape(len(weights), -1)
         mirrored = weights[:, chains.reverse_complements(order + 1)]
         return self._replace(weights=(weights + mirrored) / 2)
 

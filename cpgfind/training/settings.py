@@ -83,6 +83,7 @@ class TrainingOptions:
 
 def method_of(options: TrainingOptions) -> str:
     """The method to use, once it is clear that every option given has a use in it."""
+    # Without a model, labels that name states can only mean those of the built-in two classes.
     model = options.model or updates.built_in_start(options.order or 1)
     shape = chains.shape_of(model)
     can_adapt = options.model is None or (shape is not None and shape[0] == 3)
@@ -112,13 +113,19 @@ def method_of(options: TrainingOptions) -> str:
 
 
 def starting_model(options: TrainingOptions, method: str) -> Model:
-    if options.model:
-        start = options.model
-    elif method in ("adapt", "discriminative") and not options.from_scratch:
-        start = load_model(DEFAULT_MODEL if options.shape[0] == 3 else EIGHT_STATE_MODEL)
-    else:
-        start = updates.built_in_start(options.order or 1)
+    start = options.model or updates.built_in_start(options.order or 1)
+    if not options.model and method in ("adapt", "discriminative") and not options.from_scratch:
+        classes, order = options.shape
+        if classes == 2:
+            start = load_model(EIGHT_STATE_MODEL)
+        elif order >= _USUAL_ORDER:
+            start = load_model(DEFAULT_MODEL)
     return with_floors(start, options.min_cpg, options.min_gc)
+
+
+def is_tuned(model: Model) -> bool:
+    """Whether a model was fitted for its calls. One of maximum likelihood is no start for that."""
+    return bool(model.factors) or model.training.get("method") in ("adapt", "discriminative")
 
 
 def smoothing(model: Model, options: TrainingOptions) -> tuple[Counts, dict[str, Any]]:

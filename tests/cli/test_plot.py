@@ -72,3 +72,7 @@ def test_plot_draws_the_region_with_names_as_text(shell):
     assert green_share("$x^$<:28000-29000") > 0.15
     assert green_share("$x^$<:1-1") == 0
     assert "no sequence name matches" in shell.fail("plot", "rich.fa", *plot[2:], "rich")
+
+
+def test_a_region_on_an_empty_record(shell):
+    assert "empty" in shell.fail("plot", shell.write("a.fa", ">a\nACGT\n>e\n"), "--region", "e")

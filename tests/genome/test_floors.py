@@ -1,6 +1,7 @@
 """The floors, against a count of every window, and what they guarantee."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -139,3 +140,20 @@ def test_floors_need_dna_and_a_sensible_value(shell):
         outcome = shell.attempt("decode", "rich.fa", *options)
         assert outcome.status == 2
         assert cause in outcome.errors
+
+
+def test_a_whole_path_spells_the_sequence_and_can_be_counted_again(shell):
+    text = RICH[:20_000] + "A" * 700 + "N" * 10 + RICH[20_000:]
+    shell.write("a.fa", fasta({"a": text}))
+    shell.run("decode", "--states", "a.fa", "-o", "path.bed")
+    path, padded = rows(shell.read("path.bed")), "AAA" + text.replace("N", "A")
+    for _, start, end, state in path:
+        assert {padded[n : n + 4] for n in range(start, end)} == {state.rstrip("+-")}
+    assert all(a[3] != b[3] for a, b in pairwise(path) if a[2] == b[1])
+    inside = np.zeros(len(text), bool)
+    for _, start, end, state in path:
+        inside[start:end] = state.endswith("+")
+    assert stretches_of(inside) == [
+        list(call[1:3]) for call in cpgfind.decode("a.fa", min_length=1)
+    ]
+    assert cpgfind.train("a.fa", "path.bed", model="mammal").training["method"] == "counts"

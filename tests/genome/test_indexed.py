@@ -126,13 +126,14 @@ def test_sizes_come_from_the_index(shell):
 
 @pytest.mark.skipif(not shutil.which("samtools"), reason="needs samtools")
 def test_the_indexes_of_samtools(shell, loaded):
-    shell.write("a.fa", fasta({name: text for name, text in RECORDS.items() if text}))
-    expected = shell.run("posterior", "a.fa", "--region", "long:100k-120k")
+    """Some versions leave out empty records, which must not change a sample."""
+    shell.write("a.fa", fasta(RECORDS))
+    expected = shell.run("sample", "a.fa", "--region", "masked:5k-30k")
     line = "bgzip -k a.fa && samtools faidx a.fa && samtools faidx a.fa.gz"
     subprocess.run(line, shell=True, check=True, env=os.environ | {"LD_PRELOAD": ""})
     for file in ("a.fa", "a.fa.gz"):
         loaded.clear()
-        assert shell.run("posterior", file, "--region", "long:100k-120k") == expected
+        assert shell.run("sample", file, "--region", "masked:5k-30k") == expected
         assert loaded
 
 

@@ -143,3 +143,14 @@ def test_a_tied_fit_whose_islands_are_not_the_richer_is_refused(shell):
 
 def test_no_known_symbol(shell):
     assert "no known symbol" in shell.fail("train", shell.write("n.fa", ">a\nNNNN"))
+
+
+def test_a_satellite_that_is_most_of_the_input_is_not_taken_for_haplotypes():
+    account = cpgfind.train({"a": CHR20[60_000:400_000], "b": POOR[:171] * 12_000}).training[
+        "calls"
+    ]
+    assert account["usual_copies"] == 1
+
+
+def test_floors_that_leave_no_island_are_refused(shell):
+    assert "no single-copy island" in shell.fail("train", "rich.fa", "-q", "--min-cpg", 0.3)

@@ -23,7 +23,7 @@ def few_steps(monkeypatch):
 
 
 def random_rule(random, classes, order, spread):
-    rule = neutral_rule(classes).at_order(order, np.ones(4 ** (order + 1)))
+    rule = neutral_rule(classes).lengthened(order)
     noise = spread * random.standard_normal(rule.weights.shape)
     return rule._replace(weights=rule.weights + noise - noise[BACKGROUND])
 
@@ -211,3 +211,9 @@ def test_labels_that_the_fit_cannot_tell_from_chance(shell):
     assert "from chance" in shell.fail(
         "train", "a.fa", "--labels", "a.bed", "--from-scratch", "--order", 1
     )
+
+
+@pytest.mark.parametrize("options", [{"model": "durbin"}, {"order": 1, "classes": 3}])
+def test_a_start_that_was_not_fitted_for_its_calls_does_not_hold_the_model_back(options):
+    model = cpgfind.train(SEEN, labels_for(SEEN), **options)
+    assert cpgfind.evaluate(labels_for(UNSEEN, model), labels_for(UNSEEN), UNSEEN)[0].mean_f1 > 0.75
