@@ -37,7 +37,7 @@ def dense_model(size: int) -> Model:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    return statistics.median(timeit.repeat(work, number=1, repeat=5))
+    return statistics.median(timeit.repeat(work, number=1, repeat=3))
 
 
 def compare(title: str, model: Model, text: str) -> Iterator[tuple[str, ...]]:

@@ -15,10 +15,13 @@ from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("cpgfind"))
 GENOME = Path(__file__).parents[1] / "tests" / "data" / "chr20_slice.fa.gz"
+LARGE = Path(__file__).parents[1] / "build" / "large.fa"  # It is read in a child process.
 JOBS = [
     "decode {} -o out.bed --chrom-sizes out.sizes",
     "decode {} -o out.gff3.gz",
     "decode {} -o out.tsv.bz2 -t 1",
+    "decode {} -o out.bb --summary out.html --summary out.json",
+    "decode {large} -o out.bed",
     "posterior {}",
     *(f"posterior {{}} -o out.bedGraph{ending}" for ending in ("", ".gz", ".bz2", ".xz", ".zst")),
     "posterior {} --precision 5 -o out.bw",
@@ -35,7 +38,7 @@ def run(job: str, number: int = 0, delay: float = 0) -> tuple[int, bytes, dict[s
     """The status, the messages and the files left; None if the job ended before its signal."""
     with tempfile.TemporaryDirectory() as folder:
         process = subprocess.Popen(
-            [COMMAND, *(word.format(GENOME) for word in job.split())],
+            [COMMAND, *(word.format(GENOME, large=LARGE) for word in job.split())],
             cwd=folder,
             env=environ | {"TMPDIR": folder},
             stdout=subprocess.DEVNULL,
@@ -64,6 +67,8 @@ def is_exiting(process: int) -> bool:
 def main(count: int = 1000, seed: int = 0) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # An ignored signal is inherited.
     generator, tally, whole = random.Random(seed), Counter[str](), {}
+    LARGE.parent.mkdir(exist_ok=True)
+    subprocess.run([COMMAND, "simulate", "-n", "400", "-o", LARGE], check=True)
     for job in JOBS:
         started, result = time.monotonic(), run(job)
         assert result is not None and result[0] == 0, result

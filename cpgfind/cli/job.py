@@ -68,7 +68,9 @@ class Job(ExitStack):
         output_format(chrom_sizes or "", ["sizes"])
         # Entered first and so left last: no output gets its name until all are complete.
         self._publishing = self.enter_context(ExitStack())
-        self.sequences = Sequences(fasta, mask=mask, region=region, input_format=input_format)
+        self.sequences = Sequences(
+            fasta, mask=mask, region=region, input_format=input_format, may_fork=True
+        )
         self.summary = ""
         self._records = self._bases = 0
         self._started = time.monotonic()

@@ -28,7 +28,7 @@ def join(intervals: Integers, joins_previous: Flags) -> Integers:
     if not joins_previous.any():
         return intervals
     firsts = np.flatnonzero(np.concatenate(([True], ~joins_previous)))
-    joined = intervals[firsts]
+    joined = intervals.take(firsts, axis=0)  # Several times as quick as indexing, for rows.
     joined[:, 1] = np.maximum.reduceat(intervals[:, 1], firsts)
     return joined
 
@@ -69,7 +69,7 @@ def intersect(intervals: Integers, others: Integers) -> Integers:
     """The parts of the intervals, in any order, inside the others. Extra columns are kept."""
     firsts, counts = _reach(intervals, others)
     rows, ranks = expand(counts)
-    parts, limits = intervals[rows], others[firsts[rows] + ranks]
+    parts, limits = intervals.take(rows, axis=0), others.take(firsts[rows] + ranks, axis=0)
     parts[:, 0] = np.maximum(parts[:, 0], limits[:, 0])
     parts[:, 1] = np.minimum(parts[:, 1], limits[:, 1])
     return parts
@@ -87,7 +87,7 @@ def split(intervals: Integers, size: int | Integers, origins: Integers) -> Integ
     sizes = np.broadcast_to(size, len(intervals))
     firsts = intervals[:, 0] - (intervals[:, 0] - origins) % sizes
     rows, ranks = expand(-((firsts - intervals[:, 1]) // sizes))
-    parts, starts = intervals[rows], firsts[rows] + ranks * sizes[rows]
+    parts, starts = intervals.take(rows, axis=0), firsts[rows] + ranks * sizes[rows]
     parts[:, 0] = np.maximum(parts[:, 0], starts)
     parts[:, 1] = np.minimum(parts[:, 1], starts + sizes[rows])
     return parts

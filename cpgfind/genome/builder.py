@@ -37,8 +37,9 @@ class BatchBuilder:
     def add(self, piece: Piece) -> None:
         letters = piece.letters
         if piece.names:
-            spacers = np.flatnonzero(np.frombuffer(letters, np.uint8) == SPACER[0])
-            self.starts.append(self.packer.length + spacers + 1)
+            start = 0
+            starts = [start := letters.index(SPACER, start) + 1 for _ in piece.names]
+            self.starts.append(self.packer.length + np.array(starts))
             self.names += piece.names
             self.sources += [piece.source] * len(piece.names)
         self.aliases.update(piece.aliases)

@@ -6,10 +6,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import chain, starmap
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
+from cpgfind.core.forking import from_child
 from cpgfind.core.options import require_choice
 from cpgfind.core.threads import read_ahead
 from cpgfind.errors import OptionError
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BATCH_LENGTH = 1 << 24
+# In bytes: an input that repays a process of its own.
+LARGE = 1 << 24
 _BUNDLE_LENGTH = 1 << 20
 # Fetching a region through an index takes as long as reading this many bases.
 _REGION_COST, _FEW_REGIONS = 1_000_000, 100
@@ -42,7 +46,8 @@ class Sequences:
 
     `source` is a path, `-`, a SeqRecord, several of those, or a mapping from names to sequences.
     `mask` treats long stretches of lower case as gaps. `region`, one or several, limits the output.
-    `on_read` is told of each read, in bytes.
+    `on_read` is told of each read, in bytes. `may_fork` lets a child process read large files,
+    which is quicker, but is safe only in a program without threads of its own.
     """
 
     def __init__(
@@ -53,10 +58,12 @@ class Sequences:
         region: str | Iterable[str] | None = None,
         input_format: str | None = None,
         on_read: Callable[[int], object] | None = None,
+        may_fork: bool = False,
     ) -> None:
         require_choice("`input_format`", input_format, SEQUENCE_FORMATS)
         self.paths, self._records = paths_and_records(source)
         self.mask, self.input_format, self.on_read = mask, input_format, on_read
+        self.may_fork = may_fork
         self.regions = [region] if isinstance(region, str) else list(region or ())
 
     def batches(
@@ -116,7 +123,7 @@ class Sequences:
         on_sizes: SizesObserver | None,
     ) -> Iterator[Batch]:
         known = 0
-        for batch in read_ahead(self._read(alphabet, self._pieces(threads), BATCH_LENGTH), threads):
+        for batch in self._read_ahead(alphabet, threads):
             known += batch.known_length
             if on_sizes:
                 on_sizes(batch.names, intervals.lengths(batch.records))
@@ -132,22 +139,33 @@ class Sequences:
             log.warning("every base is masked or unknown; is the whole input in lower case?")
         regions.require_found()
 
+    def _read_ahead(self, alphabet: str, threads: int) -> Iterator[Batch]:
+        def read(on_read: Callable[[int], object] | None) -> Iterator[Batch]:
+            batches = self._read(alphabet, self._pieces(threads, on_read), BATCH_LENGTH)
+            return read_ahead(batches, threads)
+
+        files = list(map(Path, self.paths))
+        is_large = all(map(Path.is_file, files)) and sum(f.stat().st_size for f in files) > LARGE
+        if self.may_fork and threads > 1 and is_large:
+            return from_child(read, self.on_read)
+        return read(self.on_read)
+
     def whole(self, alphabet: str | None, threads: int) -> Batch:
         """All of the input as one batch. Without an alphabet it is DNA, unless it cannot be."""
         if self.regions:
             raise OptionError("a region limits output; training and evaluation use whole records")
-        pieces = self._pieces(threads)
+        pieces = self._pieces(threads, self.on_read)
         if alphabet is None:
             letters, pieces = _first_letters(pieces)
             alphabet = dna.BASES if dna.could_be_dna(letters) else _ANY_ALPHABET
         (batch,) = self._read(alphabet, pieces, None)
         return batch
 
-    def _pieces(self, threads: int) -> Iterator[Piece]:
+    def _pieces(self, threads: int, on_read: Callable[[int], object] | None) -> Iterator[Piece]:
         if not self.paths:
             pieces = pieces_of_records(IN_MEMORY, starmap(checked_letters, self._records))
         else:
-            reading = Reading(self.on_read, threaded=threads > 1)
+            reading = Reading(on_read, threaded=threads > 1)
             files = (read_pieces(path, self.input_format, reading) for path in self.paths)
             pieces = chain.from_iterable(files)
         if threads <= 2:  # One thread reads and packs, and the other runs the model.
@@ -164,6 +182,7 @@ class Sequences:
                 batch = builder.finish()
                 builder = BatchBuilder(alphabet, self.mask, int(batch.ordinals[-1]))
                 yield batch
+                del batch
                 piece = piece._replace(letters=piece.letters[first:])
             names.add(piece)
             builder.add(piece)

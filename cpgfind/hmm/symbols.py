@@ -118,4 +118,5 @@ class Packer:
     def finish(self) -> Symbols:
         runs = np.concatenate(self._unknown)
         unknown = intervals.join(runs, runs[1:, 0] == runs[:-1, 1])
-        return Symbols(self._data, self._bits, self.length, unknown)
+        used = self._data[: self.length * self._bits // 8 + _PADDING]
+        return Symbols(used, self._bits, self.length, unknown)
