@@ -5,9 +5,9 @@ import os
 import pickle
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import IO, Any, NoReturn, TypeAlias, TypeVar
 
@@ -22,55 +22,79 @@ _PIPE_SIZE = 1 << 20
 def from_child(produce: _Producer[Item], on_report: Report | None) -> Iterator[Item]:
     """Yield the items of `produce(report)`, and raise what it raises.
 
-    What it reports is handed to `on_report`. If the parent is killed, the child ends at its next
-    message. Call this only while no other thread is at work.
+    What it reports is handed to `on_report`. The child keeps one item ahead, and no more, since
+    items are large. Call this only while no other thread is at work.
     """
-    incoming, outgoing = os.pipe()
+    with ExitStack() as stack:
+        asked, asking = (stack.enter_context(end) for end in _pipe())
+        incoming, outgoing = (stack.enter_context(end) for end in _pipe())
+        child = os.fork()
+        if not child:
+            asking.close()
+            incoming.close()
+            _serve(produce, asked, outgoing, reports=bool(on_report))
+        stack.callback(_end, child)
+        outgoing.close()  # `asked` stays open, so that asking a child that has ended is no error.
+        while True:
+            os.write(asking.fileno(), b"?")
+            kind, content = _receive(incoming, on_report)
+            if kind == "error":
+                raise content
+            if kind == "end":
+                return
+            yield content
+            del content
+
+
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    reading, writing = os.pipe()
     if sys.platform == "linux":
         with suppress(PermissionError):  # A user may have only so much memory in pipes.
-            fcntl.fcntl(outgoing, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
-    child = os.fork()
-    os.close(outgoing if child else incoming)
-    if not child:
-        _serve(produce, os.fdopen(outgoing, "wb"), reports=bool(on_report))
-    try:
-        with os.fdopen(incoming, "rb") as pipe:
-            while (message := _receive(pipe))[0] != "end":
-                if message[0] == "error":
-                    raise message[1]
-                if message[0] == "item":
-                    yield message[1]
-                elif on_report:
-                    on_report(message[1])
-    finally:
-        with suppress(ProcessLookupError, ChildProcessError):  # SIGCHLD may be ignored.
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
 
 
-def _receive(pipe: IO[bytes]) -> tuple[str, Any]:
-    try:
-        return pickle.load(pipe)
-    except (EOFError, pickle.UnpicklingError):
-        raise CpgfindError(
-            "the process that reads the input was killed; is memory short?"
-        ) from None
+def _end(child: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):  # SIGCHLD may be ignored.
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
 
 
-def _serve(produce: _Producer[Item], pipe: IO[bytes], reports: bool) -> NoReturn:
-    lock = threading.Lock()  # A decompressor may report from a thread of its own.
+def _receive(pipe: IO[bytes], on_report: Report | None) -> tuple[str, Any]:
+    while True:
+        try:
+            kind, content = pickle.load(pipe)
+        except (EOFError, pickle.UnpicklingError):
+            raise CpgfindError("the reading process was killed; is memory short?") from None
+        if kind != "report" or not on_report:
+            return kind, content
+        on_report(content)
 
-    def send(kind: str, content: object) -> None:
-        with lock:
+
+def _serve(produce: _Producer[Item], asked: IO[bytes], pipe: IO[bytes], reports: bool) -> NoReturn:
+    def write(kind: str, content: object) -> None:
+        try:
             pickle.dump((kind, content), pipe, protocol=5)  # This protocol does not copy arrays.
             pipe.flush()
+        except BaseException:
+            os._exit(1)  # Going on would hide that a message was lost.
+
+    # One thread writes, in order, while the next item is being made.
+    writer = ThreadPoolExecutor(1)
+
+    def send(kind: str, content: object) -> None:
+        writer.submit(write, kind, content)
 
     try:
-        for item in produce(partial(send, "report") if reports else None):
-            send("item", item)
-            del item  # Or it would be held while the next one grows.
-        send("end", None)
-    except Exception as error:
-        send("error", error)
+        try:
+            for item in produce(partial(send, "report") if reports else None):
+                if not asked.read(1):  # The parent has been killed.
+                    break
+                send("item", item)
+                del item
+            send("end", None)
+        except Exception as error:
+            send("error", error)
+        writer.shutdown()
     finally:
         os._exit(0)  # The parent's files and clean-up are not ours.

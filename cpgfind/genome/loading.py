@@ -141,14 +141,13 @@ class Sequences:
 
     def _read_ahead(self, alphabet: str, threads: int) -> Iterator[Batch]:
         def read(on_read: Callable[[int], object] | None) -> Iterator[Batch]:
-            batches = self._read(alphabet, self._pieces(threads, on_read), BATCH_LENGTH)
-            return read_ahead(batches, threads)
+            return self._read(alphabet, self._pieces(threads, on_read), BATCH_LENGTH)
 
         files = list(map(Path, self.paths))
         is_large = all(map(Path.is_file, files)) and sum(f.stat().st_size for f in files) > LARGE
         if self.may_fork and threads > 1 and is_large:
             return from_child(read, self.on_read)
-        return read(self.on_read)
+        return read_ahead(read(self.on_read), threads)
 
     def whole(self, alphabet: str | None, threads: int) -> Batch:
         """All of the input as one batch. Without an alphabet it is DNA, unless it cannot be."""
