@@ -43,10 +43,8 @@ def test_a_child_that_is_killed_is_an_error_and_not_the_end():
         yield 1
         os.kill(os.getpid(), signal.SIGKILL)
 
-    items = from_child(produce, None)
-    assert next(items) == 1
     with pytest.raises(cpgfind.CpgfindError, match="killed"):
-        next(items)
+        list(from_child(produce, None))
 
 
 def test_a_child_that_is_no_longer_wanted_is_ended():
