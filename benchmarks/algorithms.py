@@ -14,7 +14,7 @@ from hmmlearn.hmm import CategoricalHMM
 import cpgfind
 from benchmarks.chromosomes import Chromosome
 from benchmarks.measure import print_table
-from cpgfind.analysis.track import TrackOptions, track
+from cpgfind.analysis.probability import TrackOptions, track
 from cpgfind.core.threads import thread_count
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.generate import generate

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import CPGFIND
-from cpgfind.analysis.summary_page import COMPARISON
+from cpgfind.output.summary_page import COMPARISON
 
 CHROMOSOMES = {
     "hg38/chr22": ("Human chr22", "GRCh38 chr22 (which it was not trained on)"),

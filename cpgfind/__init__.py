@@ -22,9 +22,9 @@ if TYPE_CHECKING:
         with_duration,
     )
     from cpgfind.errors import CpgfindError
-    from cpgfind.formats.catalog import load_model, save_model
     from cpgfind.genome.loading import Sequences
     from cpgfind.hmm.model import Model
+    from cpgfind.model_file.catalog import load_model, save_model
 
 __version__ = "0.2.0"
 __all__ = [
@@ -50,7 +50,7 @@ __all__ = [
     "unmethylated",
     "with_duration",
 ]
-_HOMES = ("errors", "formats.catalog", "api")
+_HOMES = ("errors", "model_file.catalog", "api")
 
 
 def __getattr__(name: str) -> object:

@@ -7,18 +7,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cpgfind.analysis import evaluation, paths, simulation, track
+from cpgfind.analysis import evaluation, paths, probability, simulation
 from cpgfind.analysis.evaluation import Accuracy
 from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tile
 from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
 from cpgfind.analysis.scoring import Scorer
-from cpgfind.analysis.statistics import IslandStatistics
 from cpgfind.core.arrays import Floats, Integers, offsets
 from cpgfind.core.options import DEFAULT_MODEL, SIMULATED_MODEL
 from cpgfind.core.progress import Progress, unreported
 from cpgfind.core.threads import thread_count
-from cpgfind.formats.catalog import load_model
-from cpgfind.formats.fasta_writer import NAME_PREFIX
 from cpgfind.formats.interval_reader import LabelFile, given_labels, is_interval, read_labels
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
@@ -28,6 +25,9 @@ from cpgfind.genome.regions import Reach
 from cpgfind.genome.sources import FilePath, SequenceSource
 from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
+from cpgfind.model_file.catalog import load_model
+from cpgfind.output.fasta_writer import NAME_PREFIX
+from cpgfind.pipeline.statistics import IslandStatistics
 
 Source: TypeAlias = Sequences | SequenceSource
 Intervals: TypeAlias = FilePath | Iterable[Sequence[Any]]
@@ -176,7 +176,7 @@ def posterior(
     model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
     engine = island_engine(model, threads)
     batches = _batches(sequences, model, threads, Reach(model.floors))
-    return (record for batch in batches for record in track.probabilities(engine, batch))
+    return (record for batch in batches for record in probability.probabilities(engine, batch))
 
 
 def score(
@@ -255,7 +255,7 @@ def unmethylated(
     threads: int | None = None,
 ) -> list[UnmethylatedRegion]:
     """Find the unmethylated regions in per-CpG calls, as `cpgfind unmethylated` does."""
-    from cpgfind.training.segmentation import unmethylated_regions  # It loads scipy.
+    from cpgfind.methylation.segmentation import unmethylated_regions  # It loads scipy.
 
     regions: list[UnmethylatedRegion] = []
     for batch, rows in unmethylated_regions(

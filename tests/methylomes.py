@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.methylation_files import Call
 from cpgfind import Sequences
-from cpgfind.genome.methylome import open_methylome
+from cpgfind.methylation.methylome import open_methylome
 
 
 def cpgs(text):

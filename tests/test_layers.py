@@ -12,8 +12,11 @@ import pytest
 import cpgfind
 
 ROOT = Path(cpgfind.__file__).parent
-LAYERS = ["__init__ __main__", "cli", "api", "training", "analysis", "genome", "formats", "hmm"]
-LAYERS += ["core", "errors models __version__"]
+LAYERS = [
+    *("__init__ __main__", "cli", "api"),
+    "output pipeline methylation training analysis genes genome model_file formats",
+    *("hmm", "core", "errors models __version__"),
+]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 MODULES = sorted(path.relative_to(ROOT).with_suffix("") for path in ROOT.rglob("*.py"))
 
@@ -44,7 +47,7 @@ def test_a_module_imports_nothing_from_above(module):
     home = module.parts[0]
     for target, *rest in imported(tree(module)):
         assert DEPTH[target] >= DEPTH[home]
-        assert (home, target) != ("formats", "hmm") or rest[0] in ("model", "chains")
+        assert (home, target) != ("model_file", "hmm") or rest[0] in ("model", "chains")
 
 
 def test_no_two_modules_share_a_name():

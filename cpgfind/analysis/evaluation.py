@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.formats.interval_reader import LabelFile
-from cpgfind.genome import annotations, dna
+from cpgfind.genome import dna, placement
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.symbols import Symbols
 
@@ -77,11 +77,11 @@ def evaluate(
     batch: Batch, truth_file: LabelFile, call_files: Iterable[LabelFile], unlabelled: str
 ) -> Iterator[Accuracy]:
     """The accuracy of each file of calls, with the counts of all sequences pooled."""
-    placed = annotations.place(truth_file, batch)
-    annotations.require_one_kind(placed, batch)
-    records = annotations.records_covered(placed, batch, unlabelled, _TOLERATED_MISSING_LABELS)
+    placed = placement.place(truth_file, batch)
+    placement.require_one_kind(placed, batch)
+    records = placement.records_covered(placed, batch, unlabelled, _TOLERATED_MISSING_LABELS)
     truth = Truth(batch.symbols, placed.rows, dna.is_dna(batch.alphabet))
     for file in call_files:
-        calls = annotations.place(file, batch, allow_empty=True)
-        annotations.require_one_kind(calls, batch)
+        calls = placement.place(file, batch, allow_empty=True)
+        placement.require_one_kind(calls, batch)
         yield truth.accuracy(calls.rows[intervals.overlaps(calls.rows, batch.records[records])])

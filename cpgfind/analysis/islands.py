@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cpgfind.analysis import track
+from cpgfind.analysis import probability
 from cpgfind.analysis.scoring import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
@@ -82,7 +82,7 @@ class IslandCaller:
             return self.engine.viterbi(batch.symbols, stretches)
 
         def above(pieces: Integers, values: Floats) -> Integers:
-            return track.level_runs(pieces, np.greater_equal(values, threshold, out=values))
+            return probability.level_runs(pieces, np.greater_equal(values, threshold, out=values))
 
         return self.engine.posterior(batch.symbols, stretches, above, None, threshold)
 

@@ -87,11 +87,11 @@ def decode(
 
     from cpgfind.analysis.flanks import FLANK_LENGTH, SHORE_LENGTH
     from cpgfind.analysis.islands import IslandCaller, IslandOptions
-    from cpgfind.analysis.statistics import IslandStatistics
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.formats.island_writer import track_heading
     from cpgfind.genome.dna import is_dna
+    from cpgfind.output.island_writer import track_heading
+    from cpgfind.pipeline.statistics import IslandStatistics
 
     options = IslandOptions(method, threshold, min_length, merge)
     evidence = {"genes": genes, "methylation": bool(methylation)}
@@ -129,8 +129,8 @@ def decode(
         elif summaries or job.format in ("gff3", "bigbed") or any(evidence.values()):
             # A plain run does not pay for importing these.
             from cpgfind.cli.evidence import Evidence
-            from cpgfind.cli.provenance import provenance
             from cpgfind.cli.publishing import publish
+            from cpgfind.pipeline.provenance import provenance
 
             record = provenance(caller, common["model"], job.sequences, genes, methylation, layout)
             with Evidence(caller, genes, methylation, layout) as opened:

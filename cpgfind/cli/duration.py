@@ -35,8 +35,8 @@ def duration(distribution: str, model: str, output: str, quiet: bool, **settings
       negative-binomial  --stages --mean
     """
     from cpgfind.cli.job import Job
-    from cpgfind.formats.model_writer import model_text
     from cpgfind.hmm.island_lengths import derive
+    from cpgfind.model_file.model_writer import model_text
 
     with Job(output, formats=["yaml"], model=model, quiet=quiet) as job:
         derived = derive(job.load_model(), distribution, **settings)

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 from cpgfind.analysis.islands import IslandCaller
-from cpgfind.analysis.statistics import IslandStatistics
 from cpgfind.cli.job import Job
 from cpgfind.core.arrays import Integers
-from cpgfind.formats.gene_reader import read_genes
+from cpgfind.genes.gene_context import Genes
+from cpgfind.genes.gene_reader import read_genes
 from cpgfind.genome.batch import Batch
-from cpgfind.genome.genes import Genes
 from cpgfind.genome.loading import SizesObserver
-from cpgfind.genome.methylome import Methylome, open_methylome
+from cpgfind.methylation.methylome import Methylome, open_methylome
+from cpgfind.pipeline.statistics import IslandStatistics
 
 
 class Evidence(ExitStack):

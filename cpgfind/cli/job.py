@@ -19,7 +19,6 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.threads import thread_count
 from cpgfind.errors import FileError, OptionError
-from cpgfind.formats.catalog import load_model, model_path
 from cpgfind.formats.file_names import FORMATS, output_format
 from cpgfind.formats.output_streams import open_output, seekable_output
 from cpgfind.genome.batch import Batch
@@ -27,6 +26,7 @@ from cpgfind.genome.floors import with_floors
 from cpgfind.genome.loading import Sequences, SizesObserver
 from cpgfind.genome.regions import Reach
 from cpgfind.hmm.model import Model
+from cpgfind.model_file.catalog import load_model, model_path
 
 _PROGRESS_DELAY = 0.5
 

@@ -10,7 +10,7 @@ from cpgfind.core.options import require_choice
 def models(name: str | None, output: str) -> None:
     """List the shipped models, or print one to edit."""
     from cpgfind.cli.job import Job
-    from cpgfind.formats.catalog import load_model, shipped_models
+    from cpgfind.model_file.catalog import load_model, shipped_models
 
     shipped = shipped_models()
     require_choice("the name", name, shipped)

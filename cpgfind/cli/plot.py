@@ -54,12 +54,12 @@ def plot(
     from dataclasses import replace
 
     from cpgfind.analysis.islands import IslandCaller, IslandOptions
-    from cpgfind.analysis.picture import MARGIN, draw
     from cpgfind.cli.evidence import Evidence
     from cpgfind.cli.job import Job
-    from cpgfind.cli.provenance import model_name
     from cpgfind.formats.interval_reader import read_labels
-    from cpgfind.genome import annotations
+    from cpgfind.genome import placement
+    from cpgfind.output.picture import MARGIN, draw
+    from cpgfind.pipeline.provenance import model_name
 
     options = IslandOptions(method, threshold, min_length, merge)
     if not methylation:
@@ -84,11 +84,11 @@ def plot(
             # A copy of the batch keeps its sequence while the rest of the input is read.
             (found,) = (evidence.describe(replace(each), caller.call(each)) for each in batches)
         if is_whole:
-            found.batch.window = found.batch.records
+            found.batch.wanted = found.batch.records
         if not len(found.batch.touching(found.batch.records)):
             raise CpgfindError("the record is empty, so there is nothing to draw")
         for file in files:
-            annotations.require_shared_name(file, [*names, *found.batch.aliases])
+            placement.require_shared_name(file, [*names, *found.batch.aliases])
         picture = io.BytesIO()
         draw(found, model_name(model, common["model"]), files, picture, job.format)
         job.write([picture.getvalue()])

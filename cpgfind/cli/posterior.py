@@ -31,11 +31,11 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
     from itertools import chain
 
     from cpgfind.analysis.islands import island_engine
-    from cpgfind.analysis.track import TrackOptions, track_rows
+    from cpgfind.analysis.probability import TrackOptions, track_rows
     from cpgfind.cli import reports
     from cpgfind.cli.job import Job
-    from cpgfind.formats.island_writer import TRACK_LINE
     from cpgfind.genome.regions import Reach
+    from cpgfind.output.island_writer import TRACK_LINE
 
     options = TrackOptions(precision, bin_size)
     with Job(formats=["bedgraph", "bigwig"], **common) as job:
@@ -43,7 +43,7 @@ def posterior(precision: int, bin_size: int, track_line: bool, **common: Any) ->
         engine = island_engine(model, job.threads)
         reach = Reach(model.floors, bin_size)
         if job.format == "bigwig":
-            from cpgfind.formats.bigwig_writer import write_bigwig
+            from cpgfind.output.bigwig_writer import write_bigwig
 
             refuse("is for bedGraph, not bigWig", track_line=track_line)
             sizes: dict[str, int] = {}

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from cpgfind.analysis.statistics import IslandStatistics
-from cpgfind.analysis.summary import Summary
 from cpgfind.cli import reports
 from cpgfind.cli.job import Job
-from cpgfind.cli.provenance import as_notes
 from cpgfind.core import intervals
-from cpgfind.formats.island_writer import GFF3_VERSION, gff3_directives
+from cpgfind.output.island_writer import GFF3_VERSION, gff3_directives
+from cpgfind.pipeline.provenance import as_notes
+from cpgfind.pipeline.statistics import IslandStatistics
+from cpgfind.pipeline.summary import Summary
 
 
 def publish(
@@ -30,7 +30,7 @@ def publish(
     if summaries:
         calls = summary.counting(calls)
     if job.format == "bigbed":
-        from cpgfind.formats.bigbed_writer import write_bigbed
+        from cpgfind.output.bigbed_writer import write_bigbed
 
         write_bigbed(job.output, job.scratch(), *_rows_and_lengths(calls, "bed"))
     elif job.format == "gff3":
@@ -41,7 +41,7 @@ def publish(
     figures = record | summary.figures() if summaries else record
     for path, kind in summaries.items():
         if kind == "html":
-            from cpgfind.analysis.summary_page import summary_page
+            from cpgfind.output.summary_page import summary_page
 
             text = summary_page(figures, summary)
         else:

@@ -8,17 +8,17 @@ import numpy as np
 from cpgfind.analysis import paths
 from cpgfind.analysis.flanks import KINDS, tile
 from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.probability import TrackOptions, track
 from cpgfind.analysis.scoring import Scorer
-from cpgfind.analysis.statistics import IslandStatistics
-from cpgfind.analysis.track import TrackOptions, track
 from cpgfind.core.arrays import Integers
 from cpgfind.core.threads import ordered_map
-from cpgfind.formats.fasta_writer import NAME_PREFIX, print_fasta
-from cpgfind.formats.island_writer import ISLAND_WRITERS, header
-from cpgfind.formats.rows import Column, Decimal, Text, Words, print_rows, print_table
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
+from cpgfind.output.fasta_writer import NAME_PREFIX, print_fasta
+from cpgfind.output.island_writer import ISLAND_WRITERS, header
+from cpgfind.output.rows import Column, Decimal, Text, Words, print_rows, print_table
+from cpgfind.pipeline.statistics import IslandStatistics
 
 if TYPE_CHECKING:  # Every run of `decode` would wait for these imports.
     from cpgfind.analysis.evaluation import Accuracy

@@ -35,7 +35,7 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def _complete_model(context: click.Context, parameter: object, typed: str) -> list[CompletionItem]:
-    from cpgfind.formats.catalog import shipped_models
+    from cpgfind.model_file.catalog import shipped_models
 
     names = [CompletionItem(name) for name in shipped_models() if name.startswith(typed)]
     return names or [CompletionItem(typed, type="file")]

@@ -86,8 +86,8 @@ def train(
     """
     from cpgfind import api
     from cpgfind.cli.job import Job
-    from cpgfind.formats.catalog import model_path
-    from cpgfind.formats.model_writer import model_text
+    from cpgfind.model_file.catalog import model_path
+    from cpgfind.model_file.model_writer import model_text
 
     others = [*labels, options["prior"] and model_path(options["prior"])]
     reading: dict[str, Any] = {"mask": mask, "input_format": input_format, "quiet": quiet}

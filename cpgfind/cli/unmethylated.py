@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.formats.methylation_layouts import LAYOUTS
+from cpgfind.methylation.layouts import LAYOUTS
 
 _HIGHEST_BED_SCORE = 1000
 
@@ -42,8 +42,8 @@ def unmethylated(
     """
     from cpgfind.cli.job import Job
     from cpgfind.core import intervals
-    from cpgfind.formats.rows import print_table
-    from cpgfind.training.segmentation import unmethylated_regions
+    from cpgfind.methylation.segmentation import unmethylated_regions
+    from cpgfind.output.rows import print_table
 
     with Job(formats=["bed"], also_read=files, **common) as job:
         output = job.open()  # First, so that a bad path does not waste the work.

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError
 from cpgfind.formats.input_streams import require_text
-from cpgfind.formats.methylation_layouts import MISSING, NUMBER
 from cpgfind.formats.table_rows import MAX_LINE_LENGTH
+from cpgfind.methylation.layouts import MISSING, NUMBER
 
 BLOCK_CHARACTERS = 1 << 21
 _MOST_HEADINGS = 100

@@ -10,10 +10,10 @@ import numpy as np
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.errors import FileError, ImpossibleSequenceError
-from cpgfind.formats.island_writer import Places
-from cpgfind.formats.rows import Text, Words
 from cpgfind.genome import dna
 from cpgfind.hmm.symbols import Symbols
+from cpgfind.output.island_writer import Places
+from cpgfind.output.rows import Text, Words
 
 
 @dataclass(eq=False)
@@ -26,7 +26,7 @@ class Batch:
     records: Integers
     segments: Integers  # The stretches between gaps: (start, end, record).
     first_number: int  # How many records of the input came before, the empty ones aside.
-    window: Integers | None = None  # The regions that output is wanted for.
+    wanted: Integers | None = None  # The regions that output is wanted for.
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
 
@@ -61,9 +61,9 @@ class Batch:
 
     def widened(self, margin: int) -> "Batch":
         """The same batch, with a window that reaches further each way within its records."""
-        if self.window is None:
+        if self.wanted is None:
             return self
-        return replace(self, window=self.within(self.window, margin))
+        return replace(self, wanted=self.within(self.wanted, margin))
 
     def within(self, rows: Integers, margin: int) -> Integers:
         """Whatever lies within a margin of the intervals, on their own records."""
@@ -73,11 +73,11 @@ class Batch:
 
     def touching(self, rows: Integers) -> Integers:
         """The intervals that reach into the window, whole."""
-        return rows if self.window is None else rows[intervals.overlaps(rows, self.window)]
+        return rows if self.wanted is None else rows[intervals.overlaps(rows, self.wanted)]
 
     def clipped(self, rows: Integers) -> Integers:
         """The parts of the intervals inside the window."""
-        return rows if self.window is None else intervals.intersect(rows, self.window)
+        return rows if self.wanted is None else intervals.intersect(rows, self.wanted)
 
     @cached_property
     def words(self) -> Words:

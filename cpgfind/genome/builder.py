@@ -8,11 +8,11 @@ from isal import isal_zlib
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError, OptionError
-from cpgfind.formats.rows import encode
-from cpgfind.formats.sequence_reader import SPACER, Piece
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.sequence_reader import SPACER, Piece
 from cpgfind.hmm.symbols import Packer
+from cpgfind.output.rows import encode
 
 # A record costs as much memory as this many bases.
 RECORD_COST = 2500

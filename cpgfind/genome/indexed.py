@@ -7,13 +7,13 @@ import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
-from cpgfind.formats.sequence_index import Index
-from cpgfind.formats.sequence_reader import PIECE_SIZE, SPACER, Piece
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder
 from cpgfind.genome.floors import eligible
 from cpgfind.genome.regions import Reach, Regions
+from cpgfind.genome.sequence_index import Index
+from cpgfind.genome.sequence_reader import PIECE_SIZE, SPACER, Piece
 
 _FIRST_MARGIN, _GROWTH = 1 << 14, 4
 
@@ -41,7 +41,7 @@ def region_batches(
                 parts = intervals.widened(windows, margin).clip(0, length)
                 batch = _load(index, record, parts, new_builder(ordinals[record]))
                 origin = batch.records[0, 0]
-                batch = replace(batch, window=windows + origin)
+                batch = replace(batch, wanted=windows + origin)
                 unread = intervals.subtract(batch.records, parts + origin)
                 if not (reach and len(unread) and _depends_on(batch, unread, reach)):
                     break
@@ -68,9 +68,9 @@ def _depends_on(batch: Batch, unread: Integers, reach: Reach) -> bool:
     short, so eligibility there is blurred. If no chain of stretches leads from the windows into the
     blur, they have the same stretches as in a whole run.
     """
-    assert batch.window is not None
+    assert batch.wanted is not None
     stretches = eligible(batch.symbols, batch.segments, reach.floors, threads=1)
-    near = intervals.widened(batch.window, reach.margin)
+    near = intervals.widened(batch.wanted, reach.margin)
     linked = intervals.union(np.concatenate((intervals.widened(stretches, reach.merge + 1), near)))
     blur = dna.SHORTEST_MASKED_GAP + (reach.floors.window if reach.floors else 0)
     touching = linked[intervals.overlaps(linked, near)]

@@ -17,15 +17,15 @@ from cpgfind.core.threads import read_ahead
 from cpgfind.errors import OptionError
 from cpgfind.formats.file_names import SEQUENCE_FORMATS
 from cpgfind.formats.input_streams import Reading
-from cpgfind.formats.sequence_reader import SPACER, Piece, pieces_of_records, read_pieces
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import RECORD_COST, BatchBuilder, Names
 from cpgfind.genome.regions import Reach, Regions
+from cpgfind.genome.sequence_reader import SPACER, Piece, pieces_of_records, read_pieces
 from cpgfind.genome.sources import IN_MEMORY, SequenceSource, checked_letters, paths_and_records
 
 if TYPE_CHECKING:
-    from cpgfind.formats.sequence_index import Index
+    from cpgfind.genome.sequence_index import Index
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ class Sequences:
         """An index for each file; or none, if reading it all is safer or quicker."""
         if not self.regions:
             return []
-        from cpgfind.formats.sequence_index import open_index
+        from cpgfind.genome.sequence_index import open_index
 
         opened = [stack.enter_context(open_index(path, self.input_format)) for path in self.paths]
         indexes = list(filter(None, opened))
@@ -134,7 +134,7 @@ class Sequences:
                 batch.release()
             elif len(wanted := regions.on(batch.numbers, intervals.lengths(batch.records))):
                 origins = batch.records[wanted[:, 2], :1]
-                yield replace(batch, window=intervals.union(wanted[:, :2] + origins))
+                yield replace(batch, wanted=intervals.union(wanted[:, :2] + origins))
         if self.mask and not known:
             log.warning("every base is masked or unknown; is the whole input in lower case?")
         regions.require_found()

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, exp, fabs, log1p
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-ctypedef struct Step:  # A row of Layout.steps
+ctypedef struct Step:  # A row of Topology.steps
     int64_t first_entry, end_entry, width_before, width_after, first_label
 
 ctypedef struct Block:  # A row of Blocks.rows

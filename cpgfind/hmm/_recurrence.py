@@ -65,16 +65,16 @@ class Steps:
     """A model's StepTables, as the kernels read them."""
 
     def __init__(self, tables: Any) -> None:
-        layout = tables.layout
+        topology = tables.topology
         self.linear, self.best, self.span = tables.linear, tables.best, tables.span
         # A row that sinks below `floor` is multiplied by `lift`, which loses no digit.
         if self.linear:
             self.zero, self.one, self.floor, self.lift = 0, 1, ldexp(1, -256), ldexp(1, 512)
         else:
             self.zero, self.one, self.floor, self.lift = -INFINITY, 0, -4096, 4096
-        self.letters, self.bits, self.order = layout.letters, layout.bits, layout.order
-        self.contexts, self.width = layout.contexts, layout.width
-        self.rows, self.clean_steps = tables.steps, layout.clean_steps
+        self.letters, self.bits, self.order = topology.letters, topology.bits, topology.order
+        self.contexts, self.width = topology.contexts, topology.width
+        self.rows, self.clean_steps = tables.steps, topology.clean_steps
         self.first_class_step = tables.first_class_step
         self.entry_from, self.entry_to = tables.entry_from, tables.entry_to
         self.labels, self.clean_labels = tables.labels, tables.clean_labels.ravel()
@@ -197,7 +197,7 @@ def _first_run(plan: Plan, position: int64_t) -> int64_t:
 @cython.nogil
 @cython.exceptval(check=False)
 def _step_number(plan: Plan, position: int64_t, run: int64_t) -> int64_t:
-    """Spell out the step at a position, as Layout numbers it. `run` is from `_first_run`."""
+    """Spell out the step at a position, as Topology numbers it. `run` is from `_first_run`."""
     unknown_symbol: int64_t = plan.steps.letters
     end_symbol: int64_t = unknown_symbol + 1
     bits: int64_t = plan.steps.bits

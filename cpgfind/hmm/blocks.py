@@ -27,21 +27,21 @@ class Blocks:
 
     def __init__(self, tables: StepTables, symbols: Symbols, segments: Integers) -> None:
         symbols.check(segments)
-        if symbols.bits != tables.layout.bits or (intervals.lengths(segments) <= 0).any():
+        if symbols.bits != tables.topology.bits or (intervals.lengths(segments) <= 0).any():
             raise ValueError("segments must not be empty, and must be in the model's alphabet")
         self.tables, self.symbols, self.segments = tables, symbols, segments
-        usual = min(BLOCK_LENGTH, 1 + _MAX_BLOCK_CELLS // int(tables.layout.widths.max()))
+        usual = min(BLOCK_LENGTH, 1 + _MAX_BLOCK_CELLS // int(tables.topology.widths.max()))
         lengths = intervals.lengths(segments)
         # Viterbi cannot pass over the blocks at its ends, so a short segment gets short blocks.
         sizes = np.clip(lengths // 32, usual // 4 + 1, usual)
         # For a wide model, the square root makes a block about as large as all the checkpoints.
         sizes = np.maximum(
-            sizes, np.sqrt(lengths).clip(0, 32 * tables.layout.width).astype(np.int64)
+            sizes, np.sqrt(lengths).clip(0, 32 * tables.topology.width).astype(np.int64)
         )
         parts = intervals.split(intervals.numbered(segments), sizes, segments[:, 0])
         self.rows = np.column_stack((parts, segments[parts[:, 2], :2], np.zeros_like(parts[:, 0])))
         self.longest = int(intervals.lengths(parts).max(initial=0))
-        self.task_length = max(1, TASK_CELLS // tables.layout.width)
+        self.task_length = max(1, TASK_CELLS // tables.topology.width)
 
         self._steps, self.scores = Steps(tables), np.empty(len(parts))
         checkpoints = offsets(Plan(self._steps, self).checkpoint_widths())

@@ -102,7 +102,7 @@ class Engine:
 
         def follow(task: tuple[int, int], entering: int | None = None) -> _Trace:
             (first, last), trellis = task, blocks.trellis()
-            path = _traceback.Path(trellis, blocks.tables.layout.widths.max())
+            path = _traceback.Path(trellis, blocks.tables.topology.widths.max())
             if entering is not None:
                 path.slot = entering
             elif blocks.continues(first):

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from cpgfind.core.arrays import Floats, Integers, divide, offsets, sum_by
 from cpgfind.hmm.classes import class_steps_of
 from cpgfind.hmm.graph import Counts, Graph
-from cpgfind.hmm.layout import layout_of
 from cpgfind.hmm.model import Model
+from cpgfind.hmm.topology import topology_of
 
 # Log scores are multiples of this, so their sums are exact in any order.
 SCORE_UNIT = 2.0**-36
@@ -34,10 +34,10 @@ class StepTables:
         self, model: Model, labels: Integers, best: bool, unknown: bool, by_class: bool = False
     ) -> None:
         self.graph = graph = Graph(model, best)
-        self.layout = layout = layout_of(graph, unknown)
+        self.topology = topology = topology_of(graph, unknown)
         self.best, self._by_class = best, by_class and unknown
-        emissions = np.ones((model.size + 2, layout.letters + 2))
-        emissions[: model.size, : layout.letters] = model.emissions
+        emissions = np.ones((model.size + 2, topology.letters + 2))
+        emissions[: model.size, : topology.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]
         smallest = np.prod([factor[factor > 0].min(initial=1) for factor in factors])
         self.linear = bool(not best and smallest >= _SMALLEST_WEIGHT and _mixes(graph))
@@ -45,7 +45,7 @@ class StepTables:
         self._times = np.multiply if self.linear else np.add
         self._plus = np.add if self.linear else np.maximum
         self._list_entries(factors[0], factors[1], np.append(labels, [0, 0]).astype(np.int32))
-        self._keys, self._entries = layout.entries_of(layout.clean_steps)
+        self._keys, self._entries = topology.entries_of(topology.clean_steps)
         self.span = self._choose_span(float(smallest))
         self._build_dense()
 
@@ -57,21 +57,21 @@ class StepTables:
         return np.round(logs / SCORE_UNIT) * SCORE_UNIT if self.best else logs
 
     def _list_entries(self, edges: Floats, emissions: Floats, labels: NDArray[np.int32]) -> None:
-        layout = self.layout
+        topology = self.topology
         self.steps, self.entry_from, self.entry_to = (
-            layout.steps,
-            layout.entry_from,
-            layout.entry_to,
+            topology.steps,
+            topology.entry_from,
+            topology.entry_to,
         )
-        self.labels = labels[layout.slot_nodes]
+        self.labels = labels[topology.slot_nodes]
         self._labels_before, self.clean_labels = (
-            self.labels[layout.first_slots[contexts, None] + layout.slots]
-            for contexts in layout.clean_contexts
+            self.labels[topology.first_slots[contexts, None] + topology.slots]
+            for contexts in topology.clean_contexts
         )
-        factors = (edges, layout.entry_edges), (emissions, layout.entry_emissions)
+        factors = (edges, topology.entry_edges), (emissions, topology.entry_emissions)
         self.weights = self._times(*(self._converted(values)[used] for values, used in factors))
         classes = (
-            class_steps_of(layout, self.graph.model.island.tobytes()) if self._by_class else None
+            class_steps_of(topology, self.graph.model.island.tobytes()) if self._by_class else None
         )
         self.first_class_step = len(self.steps) if classes else 0
         if classes:
@@ -84,12 +84,12 @@ class StepTables:
 
     def _choose_span(self, smallest: float) -> int:
         """How many symbols a stride covers; 0 if the model is better left sparse."""
-        cells = len(self.layout.clean_steps) * self.layout.width**2
-        too_sparse = self.layout.width > 4 and cells > 6 * len(self._entries)
+        cells = len(self.topology.clean_steps) * self.topology.width**2
+        too_sparse = self.topology.width > 4 and cells > 6 * len(self._entries)
         if too_sparse or 8 * cells > _MAX_DENSE_BYTES or not (self.linear or self.best):
             return 0
         span = 1
-        while 8 * cells << (span * self.layout.bits) <= _STRIDE_TABLE_BYTES and (
+        while 8 * cells << (span * self.topology.bits) <= _STRIDE_TABLE_BYTES and (
             self.best or smallest ** (span + 1) >= _SMALLEST_STRIDE
         ):
             span += 1
@@ -97,7 +97,7 @@ class StepTables:
 
     def _aligned(self, strides: Floats, singles: Floats) -> tuple[Floats, Floats]:
         """Shape two tables so that each stride lines up with the steps that can follow it."""
-        contexts = 1 << (self.layout.order * self.layout.bits)
+        contexts = 1 << (self.topology.order * self.topology.bits)
         return (
             strides.reshape(1, contexts, -1, *strides.shape[1:]),
             singles.reshape(-1, contexts, 1, *singles.shape[1:]),
@@ -105,12 +105,12 @@ class StepTables:
 
     def _cells(self) -> tuple[NDArray[np.signedinteger], ...]:
         """Where the entries of the clean steps stand in the dense table."""
-        layout, entries = self.layout, self._entries
-        return self._keys, layout.entry_from[entries], layout.entry_to[entries]
+        topology, entries = self.topology, self._entries
+        return self._keys, topology.entry_from[entries], topology.entry_to[entries]
 
     def _build_dense(self) -> None:
-        width = self.layout.width if self.span else 0
-        singles = np.full((len(self.layout.clean_steps), width, width), self.zero)
+        width = self.topology.width if self.span else 0
+        singles = np.full((len(self.topology.clean_steps), width, width), self.zero)
         if self.span:
             singles[self._cells()] = self.weights[self._entries]
         # A path is steady while it keeps both its slot and its label.
@@ -150,8 +150,8 @@ class StepTables:
     def entry_counts(self, entries: Floats) -> Counts:
         """Turn a count for each sparse entry into model counts."""
         states, letters = self.graph.model.emissions.shape
-        emitted = sum_by(self.layout.entry_emissions, entries, (states + 2) * (letters + 2))
-        edges = sum_by(self.layout.entry_edges, entries, len(self.graph.edges.sources))
+        emitted = sum_by(self.topology.entry_emissions, entries, (states + 2) * (letters + 2))
+        edges = sum_by(self.topology.entry_edges, entries, len(self.graph.edges.sources))
         return self.graph.unfold(edges, emitted.reshape(states + 2, -1)[:states, :letters])
 
 

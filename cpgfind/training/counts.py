@@ -8,8 +8,8 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Flags, Integers, sum_by
 from cpgfind.errors import CpgfindError, FileError
 from cpgfind.formats.interval_reader import LabelFile
-from cpgfind.genome.annotations import Labels
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.placement import Labels
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
 from cpgfind.hmm.step_tables import StepTables
@@ -29,36 +29,38 @@ def labelled_counts(model: Model, batch: Batch, segments: Integers, labels: Labe
     The steps are the engine's own, so silent states get their share of each.
     """
     tables = StepTables(model, model.island.astype(np.int64), best=False, unknown=True)
-    layout, symbols = tables.layout, batch.symbols
+    topology, symbols = tables.topology, batch.symbols
     runs = intervals.intersect(_label_runs(model, batch, labels), segments)
     starts, ends = np.isin(runs[:, 0], segments[:, 0]), np.isin(runs[:, 1], segments[:, 1])
 
     # Rows of (start, end, label before, label): a run's first position, and then the rest of it.
     firsts = np.column_stack((runs[:, 0], runs[:, 0] + 1, np.roll(runs[:, 2], 1), runs[:, 2]))
     rests = np.column_stack((runs[:, 0] + 1, runs[:, 1], runs[:, 2], runs[:, 2]))
-    length = layout.order + 1
+    length = topology.order + 1
     rows = np.concatenate((firsts[~starts], rests))
     rows = intervals.intersect(rows, symbols.word_ends(segments, length))
     pairs, groups = np.unique(rows[:, 2] * (model.size + 4) + rows[:, 3], return_inverse=True)
     uses = []
-    size = max(1, _CELLS_AT_ONCE // len(layout.clean_steps))
+    size = max(1, _CELLS_AT_ONCE // len(topology.clean_steps))
     for low, high in pairwise([*range(0, len(pairs), size), len(pairs)]):
         part = np.column_stack((rows[:, :2], groups - low))[(low <= groups) & (groups < high)]
         counts = symbols.count_words(part, length, high - low)
         group, word = np.nonzero(counts)
         labelled = np.divmod(pairs[low + group], model.size + 4)
-        uses.append(np.column_stack((layout.clean_steps[word], *labelled, counts[group, word])))
+        uses.append(np.column_stack((topology.clean_steps[word], *labelled, counts[group, word])))
 
     opening, closing = runs[starts], runs[ends]
-    steps = layout.opening_steps(symbols.at(opening[:, 0]))
+    steps = topology.opening_steps(symbols.at(opening[:, 0]))
     uses.append(_single_uses(steps, np.full(len(steps), model.size + _BEGIN), opening[:, 2]))
     if model.end is not None:
-        steps = layout.closing_steps(symbols.at(closing[:, 1:2] - np.arange(layout.order, 0, -1)))
+        steps = topology.closing_steps(
+            symbols.at(closing[:, 1:2] - np.arange(topology.order, 0, -1))
+        )
         uses.append(_single_uses(steps, closing[:, 2], np.full(len(steps), model.size + _END)))
     steps, before, after, times = np.concatenate(uses).T
 
-    owners, entries = layout.entries_of(steps)
-    sources, targets = (nodes[layout.entry_edges[entries]] for nodes in tables.graph.edges[:2])
+    owners, entries = topology.entries_of(steps)
+    sources, targets = (nodes[topology.entry_edges[entries]] for nodes in tables.graph.edges[:2])
     fits = _fits(model, sources, before[owners]) & _fits(model, targets, after[owners])
     ways = np.bincount(owners[fits], minlength=len(steps))
     is_inner = (before != model.size + _BEGIN) & (after != model.size + _END)
@@ -69,7 +71,7 @@ def labelled_counts(model: Model, batch: Batch, segments: Integers, labels: Labe
         raise _unfit(model, before[use], after[use], ways[use])
     fits &= ways[owners] == 1
     return tables.entry_counts(
-        sum_by(entries[fits], times[owners[fits]].astype(float), len(layout.entry_edges))
+        sum_by(entries[fits], times[owners[fits]].astype(float), len(topology.entry_edges))
     )
 
 

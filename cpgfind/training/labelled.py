@@ -12,11 +12,11 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.errors import CpgfindError
-from cpgfind.formats.catalog import load_model
 from cpgfind.formats.interval_reader import LabelFile
-from cpgfind.genome import annotations, dna
+from cpgfind.genome import dna, placement
 from cpgfind.genome.floors import eligible, with_floors
 from cpgfind.hmm.model import Model
+from cpgfind.model_file.catalog import load_model
 from cpgfind.training import counts, discriminative, updates, usefulness
 from cpgfind.training.examples import Teacher
 from cpgfind.training.settings import is_tuned, smoothing
@@ -36,7 +36,7 @@ _FEW_LABELS, _MOST_CALLS_PER_LABEL = 200, 3
 class _Labelled(NamedTuple):
     """Each file's labels with the segments that it speaks for, and all of them together."""
 
-    files: list[tuple[annotations.Labels, Integers]]
+    files: list[tuple[placement.Labels, Integers]]
     regions: Integers
     segments: Integers
 
@@ -49,9 +49,9 @@ class _Labelled(NamedTuple):
 def _place(task: Task) -> _Labelled:
     batch, policy = task.batch, task.options.unlabelled or "auto"
 
-    def place(file: LabelFile) -> tuple[annotations.Labels, Integers]:
-        labels = annotations.place(file, batch)
-        used = annotations.records_covered(labels, batch, policy, _TOLERATED_MISSING_LABELS)
+    def place(file: LabelFile) -> tuple[placement.Labels, Integers]:
+        labels = placement.place(file, batch)
+        used = placement.records_covered(labels, batch, policy, _TOLERATED_MISSING_LABELS)
         if not intervals.overlaps(labels.rows, batch.segments).any():
             raise CpgfindError(f"every interval of {file.source} lies in a gap")
         return labels, batch.segments[used[batch.segments[:, 2]]]

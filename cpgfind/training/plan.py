@@ -12,7 +12,7 @@ from cpgfind.errors import CpgfindError
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.loading import Sequences
 from cpgfind.hmm.model import Model
-from cpgfind.training import adaptation, labelled, unlabelled
+from cpgfind.training import adaptation, labelled, reestimation
 from cpgfind.training.settings import TrainingOptions, method_of, starting_model
 from cpgfind.training.task import Task, Trained
 
@@ -20,8 +20,8 @@ _METHODS: dict[str, Callable[[Task], Trained]] = {
     "adapt": adaptation.adapt,
     "discriminative": labelled.discriminate,
     "counts": labelled.count,
-    "baum-welch": unlabelled.baum_welch,
-    "viterbi": unlabelled.viterbi,
+    "baum-welch": reestimation.baum_welch,
+    "viterbi": reestimation.viterbi,
 }
 
 

@@ -13,12 +13,12 @@ from cpgfind.core.options import (
     require_range,
 )
 from cpgfind.errors import OptionError
-from cpgfind.formats.catalog import load_model
 from cpgfind.formats.interval_reader import LabelFile
 from cpgfind.genome.floors import with_floors
 from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
+from cpgfind.model_file.catalog import load_model
 from cpgfind.training import counts, updates
 
 _USUAL_ORDER = 4

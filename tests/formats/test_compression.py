@@ -9,7 +9,7 @@ import struct
 import pytest
 
 from cpgfind.formats.compression import decompressed, zstd
-from tests.formats.test_sequence_reader import CLEAN, RECORDS, bgzipped
+from tests.genome.test_sequence_reader import CLEAN, RECORDS, bgzipped
 from tests.helpers import RICH, fasta
 
 FIRST, SECOND = (fasta({name: text}).encode() for name, text in RECORDS.items())

@@ -11,9 +11,8 @@ import pytest
 from Bio import bgzf
 
 import cpgfind
-from cpgfind.formats import sequence_index
-from cpgfind.genome import indexed
-from tests.formats.test_sequence_reader import flat_file, two_bit
+from cpgfind.genome import indexed, sequence_index
+from tests.genome.test_sequence_reader import flat_file, two_bit
 from tests.helpers import CHR20, POOR, RICH, fasta, rows
 
 MASKED = RICH[:9000] + RICH[9000:9250].lower() + RICH[9250:20_000] + "N" * 40 + RICH[20_000:]

@@ -170,7 +170,7 @@ def test_chains_of_every_shape_stay_narrow_and_match_hmmlearn(classes, order):
     clean = RICH[9000 : 9000 + length]
     holed = clean[:7] + "NN" + clean[9:]
     tables = StepTables(model, model.island.astype(int), best=True, unknown=False)
-    assert (tables.layout.width, tables.layout.order) == (classes, order)
+    assert (tables.topology.width, tables.topology.order) == (classes, order)
     assert tables.span >= 1
 
     emissions = np.column_stack((model.emissions, np.ones(model.size))) / 2

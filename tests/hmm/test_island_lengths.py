@@ -9,7 +9,7 @@ from scipy import stats
 
 import cpgfind
 from cpgfind.hmm.graph import Graph
-from cpgfind.hmm.layout import layout_of
+from cpgfind.hmm.topology import topology_of
 from tests.helpers import make_model, rows
 
 
@@ -44,7 +44,7 @@ def test_the_chain_keeps_the_bases_and_costs_only_its_transitions():
     same = cpgfind.with_duration(durbin, "geometric", mean=1000)
     assert_allclose(same.matrix, durbin.matrix, rtol=1e-9)
     entries = [
-        len(layout_of(Graph(model, best=False), unknown=True).entry_edges)
+        len(topology_of(Graph(model, best=False), unknown=True).entry_edges)
         for n in (100, 400)
         for model in [cpgfind.with_duration(durbin, "minimum", shortest=n, mean=1000)]
     ]

@@ -1,0 +1,1 @@
+"""Gene annotations: reading them, and saying where an island lies among them."""

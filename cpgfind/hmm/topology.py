@@ -1,0 +1,201 @@
+"""Which states are live after the last few symbols, and which edges join them.
+
+A *context* is the last `order` symbols, any of which may be unknown; Begin and End are two
+more. The states that are live in a context fill its *slots*. A *step* is a context and the next
+symbol, and its *entries* are the edges that it can use. All of this depends only on which of
+a model's numbers are zero.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from cpgfind.core.arrays import Flags, Integers, expand, offsets
+from cpgfind.errors import ModelError
+from cpgfind.hmm.graph import Graph
+from cpgfind.hmm.symbols import symbol_bits
+
+_MAX_STEPS = 20_000
+_MAX_ENTRIES = 20_000_000
+# The columns of the kernels' Step.
+FIRST_ENTRY, END_ENTRY, WIDTH_BEFORE, WIDTH_AFTER, FIRST_LABEL = range(5)
+
+
+def topology_of(graph: Graph, unknown: bool) -> "Topology":
+    """The topology for a graph. Training asks for the same one hundreds of times."""
+    sources, targets, _ = graph.edges
+    emits = graph.model.emissions > 0
+    return _remembered(sources.tobytes(), targets.tobytes(), emits.tobytes(), len(emits), unknown)
+
+
+@lru_cache(maxsize=4)
+def _remembered(
+    sources: bytes, targets: bytes, emits: bytes, states: int, unknown: bool
+) -> "Topology":
+    return Topology(
+        np.frombuffer(sources, np.int64),
+        np.frombuffer(targets, np.int64),
+        np.frombuffer(emits, np.bool_).reshape(states, -1),
+        unknown,
+    )
+
+
+def step_rows(
+    entry_steps: Integers, contexts: Integers, following: Integers, widths: Integers
+) -> Integers:
+    """The kernels' Step for each step, given the step of each entry and the contexts it joins."""
+    bounds = offsets(np.bincount(entry_steps, minlength=len(contexts)))
+    columns = widths[contexts], widths[following], offsets(widths)[following]
+    return np.column_stack((bounds[:-1], bounds[1:], *columns))
+
+
+class Topology:
+    """Contexts are numbered in base `letters + 1`, with the newest symbol as the highest digit.
+
+    What lies before the start of a sequence counts as unknown. Steps on an unknown symbol far
+    outnumber the rest, so they are listed only if `unknown` asks for them. A state that is live in
+    a context is a *member*, and is numbered context * nodes + state.
+    """
+
+    def __init__(self, sources: Integers, targets: Integers, emits: Flags, unknown: bool) -> None:
+        states, self.letters = emits.shape
+        self.bits, self._nodes = symbol_bits(self.letters), states + 2
+        self._degrees, self._targets = np.bincount(sources, minlength=self._nodes), targets
+        # Two more symbols follow the alphabet: unknown, which any state emits, and End's own.
+        self._emits = np.zeros((self.letters + 2, self._nodes), np.bool_)
+        self._emits[: self.letters, :states] = emits.T
+        self._emits[self.letters, :states] = emits.any(axis=1)
+        self._emits[-1, -1] = True
+
+        self.order, members = self._choose_order()
+        if unknown:
+            members = self._members_of_no_context()
+            for order in range(self.order):
+                members = self._lengthened(members, order, unknown)
+        self.contexts = (self.letters + 1) ** self.order
+        self.width = self._clean_width(members, self.order)
+        self.slots = np.arange(self.width)
+        begin_and_end = (self.contexts + np.arange(2)) * self._nodes + states + np.arange(2)
+        self._link(np.append(members, begin_and_end), unknown)
+
+    def _clean_contexts(self, length: int) -> Integers:
+        """The number of each context of known symbols, in the order of its packed bits.
+
+        Bits that stand for no letter never occur, and borrow the last letter.
+        """
+        digits = np.minimum(np.arange(1 << self.bits), self.letters - 1)
+        contexts = np.zeros(1, np.int64)
+        for place in range(length):
+            contexts = np.add.outer(digits * (self.letters + 1) ** place, contexts).ravel()
+        return contexts
+
+    def _clean_width(self, members: Integers, order: int) -> int:
+        """The most states that are live after known symbols; the kernels need two or more."""
+        sizes = np.bincount(members // self._nodes, minlength=(self.letters + 1) ** order)
+        return max(2, int(sizes[self._clean_contexts(order)].max()))
+
+    def _members_of_no_context(self) -> Integers:
+        return np.flatnonzero(self._emits[self.letters])
+
+    def _choose_order(self) -> tuple[int, Integers]:
+        """Look further back for as long as that rules out a good share of the states."""
+        order, members = 0, self._members_of_no_context()
+        while (
+            (width := self._clean_width(members, order)) > 2
+            and (self.letters + 1) ** (order + 2) <= _MAX_STEPS
+            # Each symbol of a context, and the next, may be known or not.
+            and 0 < len(self._targets) * 2 ** (order + 2) <= _MAX_ENTRIES
+        ):
+            longer = self._lengthened(members, order, unknown=False)
+            if self._clean_width(longer, order + 1) > 0.75 * width:
+                break
+            order, members = order + 1, longer
+        return order, members
+
+    def _moves(self, members: Integers, unknown: bool) -> tuple[Integers, Integers, Integers]:
+        """Each way on from a member: the symbol, the member's place in the list, and the edge."""
+        emits, nodes = self._emits.copy(), members % self._nodes
+        emits[self.letters] &= unknown
+        first_edges = offsets(self._degrees)
+        ways = np.diff(offsets(emits.sum(axis=0)[self._targets])[first_edges])
+        if ways[nodes].sum() > _MAX_ENTRIES:
+            raise ModelError(f"the model's step tables would pass {_MAX_ENTRIES:,} entries")
+        owners, ranks = expand(self._degrees[nodes])
+        edges = first_edges[nodes][owners] + ranks
+        symbols, chosen = np.divmod(np.flatnonzero(emits.take(self._targets[edges], 1)), len(edges))
+        return symbols, owners[chosen], edges[chosen]
+
+    def _lengthened(self, members: Integers, order: int, unknown: bool) -> Integers:
+        """The members of contexts that have one symbol more."""
+        contexts = (self.letters + 1) ** order
+        # The last context is all unknown. It may lie before the start, so any state can follow it.
+        members = members[members // self._nodes < contexts - 1]
+        symbols, owners, edges = self._moves(members, unknown)
+        longer = symbols * contexts + (members // self._nodes)[owners]
+        reached = (longer * self._nodes + self._targets[edges])[symbols <= self.letters]
+        first_symbols, states = np.nonzero(self._emits[:-1])
+        opening = (first_symbols * contexts + contexts - 1) * self._nodes + states
+        found = np.sort(np.append(reached, opening))
+        return found[np.diff(found, prepend=-1) > 0]
+
+    def _link(self, members: Integers, unknown: bool) -> None:
+        """List the entries of every step. A step's number is symbol * (contexts + 1) + context."""
+        begin, end = self.contexts, self.contexts + 1
+        symbols, contexts = np.divmod(np.arange(len(self._emits) * (begin + 1)), begin + 1)
+        following = (symbols * begin + np.minimum(contexts, begin - 1)) // (self.letters + 1)
+        following[symbols == len(self._emits) - 1] = end
+
+        sizes = np.bincount(members // self._nodes, minlength=end + 1)
+        member_contexts, member_slots = expand(sizes)
+        self.widths = np.maximum(sizes, self.width)
+        self.first_slots = offsets(self.widths)
+        self.slot_nodes = np.full(self.first_slots[-1], self._nodes - 1)
+        self.slot_nodes[self.first_slots[member_contexts] + member_slots] = members % self._nodes
+
+        in_use = np.arange(len(members)) if unknown else self._in_use(members, following)
+        entry_symbols, owners, edges = self._moves(members[in_use], unknown)
+        owners = in_use[owners]
+        entry_steps = entry_symbols * (begin + 1) + member_contexts[owners]
+        entry_targets = self._targets[edges]
+        arrivals = np.searchsorted(members, following[entry_steps] * self._nodes + entry_targets)
+        self.entry_edges = edges.astype(np.int32)
+        self.entry_emissions = (entry_targets * len(self._emits) + entry_symbols).astype(np.int32)
+        self.entry_from = member_slots[owners].astype(np.int32)
+        self.entry_to = member_slots[arrivals].astype(np.int32)
+
+        self.step_contexts, self.step_following = contexts, following
+        self.steps = step_rows(entry_steps, contexts, following, self.widths)
+        newest, older = np.divmod(self._clean_contexts(self.order + 1), begin)
+        self.clean_steps = newest * (begin + 1) + older
+        self.clean_contexts = (older, following[self.clean_steps])
+
+    def _in_use(self, members: Integers, following: Integers) -> Integers:
+        """The places of the members that a path can pass, if every symbol is known.
+
+        Then an unknown context can only be one at the start, where a model may allow few states.
+        """
+        is_used = np.isin(members // self._nodes, self._clean_contexts(self.order), kind="table")
+        reached = np.array([len(members) - 2])  # Begin
+        for _ in range(self.order):
+            is_used[reached] = True
+            symbols, owners, edges = self._moves(members[reached], unknown=False)
+            steps = symbols * (self.contexts + 1) + members[reached][owners] // self._nodes
+            arrivals = following[steps] * self._nodes + self._targets[edges]
+            reached = np.flatnonzero(np.bincount(np.searchsorted(members, arrivals)))
+        is_used[-2] = True
+        return np.flatnonzero(is_used)
+
+    def opening_steps(self, symbols: Integers) -> Integers:
+        """The steps from Begin on these first symbols, where -1 is unknown."""
+        return symbols % (self.letters + 1) * (self.contexts + 1) + self.contexts
+
+    def closing_steps(self, contexts: Integers) -> Integers:
+        """The steps to End after each row of the last `order` symbols, where -1 is unknown."""
+        base = self.letters + 1
+        return base * (self.contexts + 1) + contexts % base @ base ** np.arange(self.order)
+
+    def entries_of(self, steps: Integers) -> tuple[Integers, Integers]:
+        """List the entries of some steps: the place of each one's step in `steps`, and itself."""
+        firsts, ends = self.steps[steps, FIRST_ENTRY], self.steps[steps, END_ENTRY]
+        places, ranks = expand(ends - firsts)
+        return places, firsts[places] + ranks

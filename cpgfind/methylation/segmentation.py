@@ -1,0 +1,98 @@
+"""Find the unmethylated regions of a sample, with a model that is fitted to it."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.core.options import require_range
+from cpgfind.errors import OptionError
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.loading import Sequences
+from cpgfind.genome.sources import FilePath
+from cpgfind.hmm.engine import Engine
+from cpgfind.hmm.symbols import Packer, Symbols
+from cpgfind.methylation import count_model
+from cpgfind.methylation.methylome import open_methylome
+
+log = logging.getLogger(__name__)
+
+MIN_CPGS = 20
+# CpGs with reads that lie further apart than this say nothing of the bases between them.
+MAX_DISTANCE = 500
+
+
+class _Covered(NamedTuple):
+    """A batch's CpGs with reads, which are the symbols from `first` on."""
+
+    batch: Batch
+    positions: NDArray[Any]
+    first: int
+    segments: Integers  # Of the symbols: the chains of CpGs that the model reads in one go.
+
+
+def unmethylated_regions(
+    paths: FilePath | Iterable[FilePath],
+    sequences: Sequences,
+    min_cpgs: int | None,
+    layout: str | None,
+    threads: int,
+) -> list[tuple[Batch, Integers]]:
+    """Batches, without their bases, and their regions as rows of (start, end, CpGs with reads)."""
+    require_range("`min_cpgs`", min_cpgs, 1)
+    if sequences.regions:
+        raise OptionError("a region limits output; the methylation model uses whole records")
+    symbols, parts = _gather(paths, sequences, layout, threads)
+    if not parts:
+        return []
+    segments = np.concatenate([part.segments for part in parts])
+    engine = Engine(count_model.fit(symbols, segments, threads), threads)
+    found = [(part.batch, _regions(engine, symbols, part, min_cpgs or MIN_CPGS)) for part in parts]
+    inside = sum(int(regions[:, 2].sum()) for _, regions in found)
+    if not inside:
+        log.warning("no unmethylated region has enough CpGs with reads (see `min_cpgs`)")
+    elif 2 * inside > symbols.length:
+        log.warning(
+            "the regions hold %.0f%% of the CpGs with reads; they mark islands only where the "
+            "rest of the genome is methylated, and was sequenced",
+            100 * inside / symbols.length,
+        )
+    return found
+
+
+def _gather(
+    paths: FilePath | Iterable[FilePath], sequences: Sequences, layout: str | None, threads: int
+) -> tuple[Symbols, list[_Covered]]:
+    """The sequence comes by only once, so keep what the model needs: five bytes for a CpG."""
+    letters = len(count_model.TOTAL)
+    packer, parts = Packer({code: code for code in range(letters)}, letters), []
+    with open_methylome(paths, layout) as methylome:
+        for batch in sequences.batches(dna.BASES, threads):
+            sites = methylome.sites(batch)
+            if len(sites.positions):
+                compact = sites.positions.astype(np.min_scalar_type(batch.symbols.length))
+                segments = packer.length + _chains(batch, sites.positions)
+                parts.append(_Covered(batch, compact, packer.length, segments))
+                packer.add(count_model.count_symbols(sites.methylated, sites.total).tobytes())
+    return packer.finish(), parts
+
+
+def _chains(batch: Batch, positions: Integers) -> Integers:
+    """Ranges of sites that no record's end, gap or long stretch without reads comes between."""
+    is_apart = np.diff(positions) > MAX_DISTANCE
+    is_apart |= np.diff(intervals.locate(batch.segments, positions)) > 0
+    bounds = np.concatenate(([0], np.flatnonzero(is_apart) + 1, [len(positions)]))
+    return intervals.between(bounds[:-1], bounds[1:])
+
+
+def _regions(engine: Engine, symbols: Symbols, part: _Covered, min_cpgs: int) -> Integers:
+    """Each reaches from the C of its first CpG to the G of its last."""
+    runs = np.concatenate(list(engine.viterbi(symbols, part.segments)))
+    runs = runs[(runs[:, 2] == 1) & (intervals.lengths(runs) >= min_cpgs), :2] - part.first
+    firsts, lasts = part.positions[runs - np.array([0, 1])].astype(np.int64).T
+    return np.column_stack((firsts, lasts + 2, intervals.lengths(runs)))

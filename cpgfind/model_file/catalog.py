@@ -1,0 +1,42 @@
+"""Find a model by the name it ships under, or by its path."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from cpgfind.errors import FileError
+from cpgfind.formats.file_names import output_format
+from cpgfind.formats.output_streams import open_output
+from cpgfind.hmm.model import Model
+from cpgfind.model_file.model_reader import read_model
+from cpgfind.model_file.model_writer import model_text
+
+
+def shipped_models() -> dict[str, Path]:
+    """The file of each model that comes with cpgfind."""
+    package = find_spec("cpgfind.models")
+    assert package and package.origin
+    paths = Path(package.origin).parent.glob("*.yaml")
+    return dict(sorted((path.stem, path) for path in paths))
+
+
+def model_path(model: str | os.PathLike[str]) -> str:
+    shipped = shipped_models()
+    return os.fspath(shipped.get(model, model) if isinstance(model, str) else model)
+
+
+def load_model(model: Model | str | os.PathLike[str]) -> Model:
+    """Load a shipped model by name, or any model by path. A Model is returned as it is."""
+    if isinstance(model, Model):
+        return model
+    path = model_path(model)
+    if path != "-" and not os.path.lexists(path):
+        raise FileError(path, f"no such file; the shipped models are {', '.join(shipped_models())}")
+    return read_model(path)
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write a model as YAML. The file is replaced only once the new one is complete."""
+    output_format(os.fspath(path), ["yaml"])
+    with open_output(os.fspath(path)) as output:
+        output.write(model_text(model).encode())

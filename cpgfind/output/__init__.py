@@ -1,0 +1,1 @@
+"""The writers, which turn the tables of the pipeline into files."""

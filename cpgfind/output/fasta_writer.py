@@ -1,0 +1,23 @@
+"""Write numbered FASTA records that arrive in pieces."""
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Integers
+from cpgfind.output.rows import Text, Words, print_rows
+
+LINE_WIDTH = 60
+NAME_PREFIX = "sequence_"
+
+
+def print_fasta(pieces: Integers, letters: bytes) -> memoryview:
+    """Print pieces (start, end, record number). The last line is left open for the next call."""
+    lines = intervals.split(pieces, LINE_WIDTH, np.zeros(len(pieces), np.int64))
+    is_first = lines[:, 0] == 0
+    breaks = (lines[:, 0] % LINE_WIDTH == 0) & ~(is_first & (lines[:, 2] == 1))
+    headers = [f">{NAME_PREFIX}{number}\n" for number in lines[is_first, 2].tolist()]
+    return print_rows(
+        Text(Words.of(["", "\n"]), breaks.astype(np.int64)),
+        Text(Words.of(["", *headers]), np.cumsum(is_first) * is_first),
+        Text(Words(letters, intervals.lengths(lines)), np.arange(len(lines))),
+    )

@@ -1,0 +1,199 @@
+"""Draw one region: its posterior, islands, genes, methylation, composition and BED tracks."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import IO
+
+import numpy as np
+
+from cpgfind.analysis import probability
+from cpgfind.analysis.islands import IslandCaller
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers
+from cpgfind.errors import MissingExtraError
+from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.genes.gene_context import PlacedGenes
+from cpgfind.genome import dna, placement
+from cpgfind.genome.batch import Batch
+from cpgfind.methylation.sites import Sites
+from cpgfind.output.lanes import Feature, in_lanes
+from cpgfind.pipeline.statistics import IslandStatistics
+
+try:
+    from matplotlib import rc_context
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import StrMethodFormatter
+except ImportError:
+    raise MissingExtraError("plotting", "plot") from None
+
+# About one to a pixel, so that the cost does not grow with the region.
+_POINTS = 1500
+_SMOOTHING = 200
+# The curves look a point beyond the region, which is less than this for a region of up to 450 Mb.
+MARGIN = 300_000
+_ISLAND, _TRACK, _METHYLATION, _INK = "#1b7f5c", "#5b6b99", "#b85c00", "#333333"
+_GENE = "#a9b4d6"  # Pale, so that the marks on it show.
+_LANE_HEIGHT = 0.85
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# Names are the user's text, and never formulas.
+_STYLE = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "svg.hashsalt": ""}
+
+
+def draw(
+    found: IslandStatistics,
+    model_name: str,
+    tracks: Sequence[LabelFile],
+    output: IO[bytes],
+    kind: str,
+) -> None:
+    """Write a picture of the batch's window, in a format such as png or svg."""
+    caller, batch = found.caller, found.batch
+    assert batch.wanted is not None
+    window, origin = batch.wanted, int(batch.origins(batch.wanted)[0])
+    start, end = (window[0] - origin).tolist()
+    step = max(1, (end - start) // _POINTS)
+    is_dna = dna.is_dna(caller.model.alphabet)
+    islands = in_lanes(_island_features(found.islands - origin), start, end)
+    genes = in_lanes(_gene_features(found.genes, origin), start, end) if found.genes else []
+    heights = {
+        "posterior": 4,
+        "islands": _LANE_HEIGHT * len(islands),
+        "genes": _LANE_HEIGHT * len(genes),
+        "methylation": 2.5 * bool(found.sites),
+        **({"cpgs": 0.8, "gc": 2.5, "ratio": 2.5} if is_dna else {}),
+        **{f"track {number}": 0.8 for number in range(len(tracks))},
+    }
+    heights = {name: height for name, height in heights.items() if height}
+    with rc_context(_STYLE):  # type: ignore[arg-type]
+        size = 11, 0.9 + 0.38 * sum(heights.values())
+        figure = Figure(figsize=size, dpi=140, layout="constrained")
+        stack = figure.subplots(len(heights), sharex=True, height_ratios=list(heights.values()))
+        panels = dict(zip(heights, stack, strict=True))
+        _posterior(panels["posterior"], caller, batch, step, origin)
+        _features(panels["islands"], islands, "islands", _ISLAND)
+        if genes:
+            _features(panels["genes"], genes, "genes", _GENE)
+        if found.sites:
+            _methylation(panels["methylation"], found.sites, window, step, origin)
+        if is_dna:
+            curves = [panels[name] for name in ("cpgs", "gc", "ratio")]
+            _composition(curves, batch, caller.model.alphabet, step, origin)
+        for number, file in enumerate(tracks):
+            shown = batch.clipped(intervals.union(placement.place_on_any(file, batch)))
+            _boxes(panels[f"track {number}"], shown - origin, _legible(PurePath(file.source).name))
+
+        name = batch.names[batch.places(window).sequences.choices[0]]
+        stack[0].set_title(_legible(f"{name}:{start + 1:,}-{end:,}"), loc="left")
+        has_gaps = len(intervals.subtract(window, batch.segments)) > 0
+        note = f"model: {model_name}" + "; grey: gaps" * has_gaps
+        stack[0].set_title(_legible(note), loc="right", color="#777777")
+        stack[-1].set_xlim(start, max(end, start + 1))
+        stack[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        for panel in stack:
+            panel.spines[["top", "right"]].set_visible(False)
+        stack[-1].tick_params(bottom=True)
+        figure.savefig(output, format=kind, metadata=_UNDATED.get(kind))
+
+
+def _legible(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def _title(panel: Axes, text: str) -> None:
+    panel.set_ylabel(text, rotation=0, ha="right", va="center")
+
+
+def _strip(panel: Axes, title: str) -> None:
+    _title(panel, title)
+    panel.set(ylim=(0, 1), yticks=[])
+    panel.spines[["left", "bottom"]].set_visible(False)
+    panel.tick_params(bottom=False)
+
+
+def _island_features(islands: Integers) -> list[Feature]:
+    """Their labels count from 1, as the title does."""
+    return [Feature(start, end, f"{start + 1:,}-{end:,}") for start, end in islands.tolist()]
+
+
+def _gene_features(genes: PlacedGenes, origin: int) -> list[Feature]:
+    """One for each gene in the window, over all its transcripts there."""
+    rows = genes.batch.touching(genes.rows)
+    starts = {row: start - origin for start, _, row in genes.batch.touching(genes.starts).tolist()}
+    features: dict[str, Feature] = {}
+    for start, end, row in (rows - np.array([origin, origin, 0])).tolist():
+        gene, strand = genes.file.genes[row], int(genes.file.strands[row])
+        feature = features.get(gene) or Feature(start, end, _legible(genes.name(row)), strand)
+        marks = (*feature.marks, starts[row]) if row in starts else feature.marks
+        features[gene] = feature._replace(end=max(end, feature.end), marks=marks)
+    return list(features.values())
+
+
+def _features(panel: Axes, lanes: list[list[Feature]], title: str, colour: str) -> None:
+    for number, lane in enumerate(lanes):
+        spans = [(feature.start, feature.end - feature.start) for feature in lane]
+        panel.broken_barh(spans, (number + 0.1, 0.3), color=colour, linewidth=0.3)
+        for strand, marker in ((1, ">"), (-1, "<"), (0, "|")):
+            marks = [mark for feature in lane if feature.strand == strand for mark in feature.marks]
+            panel.plot(marks, [number + 0.25] * len(marks), marker, color=_INK, markersize=5)
+        for feature in lane:
+            if feature.label:
+                place = feature.label_at, number + 0.5
+                panel.text(*place, feature.label, size=7, ha="center", va="top", in_layout=False)
+    _strip(panel, title)
+    panel.set_ylim(len(lanes), 0)
+
+
+def _methylation(panel: Axes, sites: Sites, window: Integers, step: int, origin: int) -> None:
+    bins = intervals.split(window, step, window[:, 0])
+    levels = sites.coverage(bins).level
+    panel.plot(bins.mean(axis=1) - origin, levels, ".", color=_METHYLATION, markersize=2.5)
+    panel.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
+    _title(panel, "methylation")
+
+
+def _boxes(panel: Axes, boxes: Integers, title: str) -> None:
+    spans = list(zip(boxes[:, 0].tolist(), intervals.lengths(boxes).tolist(), strict=True))
+    panel.broken_barh(spans, (0.1, 0.8), color=_TRACK, linewidth=0.3)
+    _strip(panel, title)
+
+
+def _posterior(panel: Axes, caller: IslandCaller, batch: Batch, step: int, origin: int) -> None:
+    parts = probability.track(caller.engine, batch, probability.TrackOptions(3, step))
+    runs = np.concatenate([np.empty((0, 3), np.int64), *parts])
+    # Between one run and the next comes a blank, which has a width only at a gap.
+    levels = np.column_stack((runs[:, 2] / 1000, np.zeros(len(runs)))).ravel()[:-1]
+    if len(runs):
+        panel.stairs(levels, runs[:, :2].ravel() - origin, fill=True, color=_ISLAND, alpha=0.7)
+    assert batch.wanted is not None
+    gaps = intervals.subtract(batch.wanted, batch.segments) - origin
+    spans = list(zip(gaps[:, 0].tolist(), intervals.lengths(gaps).tolist(), strict=True))
+    panel.broken_barh(spans, (0, 1), color="#e6e6e6", linewidth=0)
+    panel.set(ylim=(0, 1.02), yticks=[0, 0.5, 1])
+    _title(panel, "island\nprobability")
+
+
+def _composition(
+    panels: Sequence[Axes], batch: Batch, alphabet: str, step: int, origin: int
+) -> None:
+    assert batch.wanted is not None
+    bins = intervals.split(batch.wanted, step, batch.wanted[:, 0])
+    low, high = batch.limits(batch.wanted)[0]
+    cpgs = dna.count_cpgs(batch.symbols, alphabet, (bins + np.array([0, 1])).clip(low, high))
+    shades = np.sqrt(cpgs / max(1, cpgs.max(initial=0)))
+    panels[0].vlines(bins[cpgs > 0, 0] - origin, 0.1, 0.9, _INK, linewidth=0.5, alpha=None)
+    panels[0].collections[0].set_alpha(shades[cpgs > 0].tolist() or 1)
+    _strip(panels[0], "CpGs")
+
+    middles, reach = bins.sum(axis=1) // 2, max(_SMOOTHING, 2 * step) // 2
+    around = intervals.between(middles - reach, middles + reach).clip(low, high)
+    found = dna.composition(batch.symbols, alphabet, around)
+
+    def curve(panel: Axes, values: Floats, title: str, customary: float) -> None:
+        panel.plot(middles - origin, np.where(found.known > 0, values, np.nan), _INK, linewidth=0.7)
+        panel.axhline(customary, color="#999999", linewidth=0.6, linestyle=":")
+        _title(panel, title)
+
+    curve(panels[1], found.gc_fraction, "GC fraction", 0.5)
+    curve(panels[2], found.observed_expected, "CpG observed\n/ expected", 0.6)
+    panels[2].set_ylim(bottom=0)

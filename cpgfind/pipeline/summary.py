@@ -1,0 +1,204 @@
+"""Sum up a run's islands, batch by batch. docs/outputs.md lists the keys of the result."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cpgfind.analysis.flanks import SHORE_LENGTH
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Floats, Integers, sum_by
+from cpgfind.genes.gene_context import PlacedGenes
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.totals import whole_composition
+from cpgfind.methylation.sites import Sites
+from cpgfind.pipeline.statistics import CONTEXTS, CRITERIA, IslandStatistics
+
+QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
+# Where each bin starts, and where the last would end. The outer bins take whatever lies beyond.
+BIN_EDGES = {
+    "length": np.rint(100 * 2 ** (np.arange(22) / 3)),
+    "gc_fraction": np.arange(40, 86, 2) / 100,
+    "observed_expected": np.arange(30, 145, 5) / 100,
+    "methylation": np.arange(21) / 20,
+}
+_ZONES = ("islands", "shores", "elsewhere")
+_SEQUENCE_KEYS = ("length", "known_bases", "islands", "island_bases")
+_LONGEST_LISTED = 10
+_DECIMALS = 6
+
+
+class Summary:
+    """Under a window it speaks for the regions, widened to hold their islands whole."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._sequences: list[Integers] = []  # Rows of _SEQUENCE_KEYS.
+        self._spans: list[Integers] = []
+        self._places: list[Integers] = []
+        self._values: dict[str, list[Floats]] = {}  # For each island.
+        self._longest: list[dict[str, Any]] = []
+        self._composition = np.zeros(len(dna.Composition._fields), np.int64)
+        self._criteria = Counter[str]()
+        self._genes = Counter[str]()
+        self._coverage: dict[str, Integers] = {}
+
+    @property
+    def places(self) -> Integers:
+        """Each island as (start, end, index into `names`)."""
+        return np.concatenate(self._places)
+
+    @property
+    def spans(self) -> Integers:
+        """For each of `names`, from the first to the last position that was searched."""
+        return np.concatenate(self._spans)
+
+    def counting(self, calls: Iterable[IslandStatistics]) -> Iterator[IslandStatistics]:
+        for found in calls:
+            self._add(found)
+            yield found
+
+    def _add(self, found: IslandStatistics) -> None:
+        batch = found.batch
+        searched = batch.records if batch.wanted is None else batch.wanted
+        scope = intervals.union(np.concatenate((searched, found.islands)))
+        self._add_sequences(batch, scope, found.islands)
+        values = {"length": found.length().astype(float)}
+        if found.composition:
+            self._composition += _composition(batch, scope)
+            self._criteria.update({name: int(found.meets(name).sum()) for name in CRITERIA})
+            values["gc_fraction"] = found.composition.gc_fraction
+            values["observed_expected"] = found.composition.observed_expected
+        if found.genes:
+            self._add_genes(found, found.genes, scope)
+        if found.sites:
+            self._add_methylation(found, found.sites, scope)
+            values["methylation"] = found.sites.coverage(found.islands).level
+        for name, column in values.items():
+            self._values.setdefault(name, []).append(column)
+        self._add_longest(found, values)
+
+    def _add_sequences(self, batch: Batch, scope: Integers, islands: Integers) -> None:
+        def records_of(rows: Integers) -> Integers:
+            return intervals.locate(batch.records, rows[:, 0])
+
+        def bases(rows: Integers) -> Floats:
+            return sum_by(records_of(rows), intervals.lengths(rows), len(batch.records))
+
+        known = bases(intervals.subtract(scope, batch.symbols.unknown))
+        counts = np.bincount(records_of(islands), minlength=len(batch.records))
+        table = np.column_stack((intervals.lengths(batch.records), known, counts, bases(islands)))
+        kept, firsts, sizes = np.unique(records_of(scope), return_index=True, return_counts=True)
+        _, starts, ends = batch.places(islands)
+        numbers = len(self.names) + np.searchsorted(kept, records_of(islands))
+        self._places.append(np.column_stack((starts, ends, numbers)))
+        spans = intervals.between(scope[firsts, 0], scope[firsts + sizes - 1, 1])
+        self._spans.append(spans - batch.records[kept, :1])
+        self._sequences.append(table[kept].astype(np.int64))
+        self.names += [batch.names[record] for record in kept.tolist()]
+
+    def _add_genes(self, found: IslandStatistics, genes: PlacedGenes, scope: Integers) -> None:
+        assert found.contexts
+        starts = genes.starts[intervals.overlaps(genes.starts, scope)]
+        inside = starts[intervals.overlaps(starts, found.islands)]
+        self._genes.update(
+            transcripts=len(starts),
+            genes=genes.count_genes(starts),
+            starting_in_island=genes.count_genes(inside),
+        )
+        self._genes.update(CONTEXTS[kind] for kind in found.contexts.kinds.tolist())
+
+    def _add_methylation(self, found: IslandStatistics, sites: Sites, scope: Integers) -> None:
+        near = found.batch.within(found.called, SHORE_LENGTH)
+        shores = intervals.intersect(intervals.subtract(near, found.called), scope)
+        zones = found.islands, shores, intervals.subtract(scope, near)
+        for name, rows in zip(_ZONES, zones, strict=True):
+            self._coverage[name] = self._coverage.get(name, 0) + np.sum(sites.coverage(rows), 1)
+
+    def _add_longest(self, found: IslandStatistics, values: dict[str, Floats]) -> None:
+        sequences, starts, ends = found.batch.places(found.islands)
+        for row in np.argsort(-found.length(), kind="stable")[:_LONGEST_LISTED].tolist():
+            start, end = int(starts[row]), int(ends[row])
+            island = {"sequence": found.batch.names[sequences.choices[row]], "start": start}
+            island |= {"end": end, **{name: _rounded(each[row]) for name, each in values.items()}}
+            island["length"] = end - start
+            if found.contexts:
+                island["context"] = CONTEXTS[found.contexts.kinds[row]]
+                island["gene"] = found.contexts.genes[row] or None
+            self._longest.append(island)
+        self._longest.sort(key=lambda island: -island["length"])
+        del self._longest[_LONGEST_LISTED:]
+
+    def figures(self) -> dict[str, Any]:
+        """What does not apply, or would be a division by zero, is None."""
+        table = np.concatenate(self._sequences)
+        _, known, islands, island_bases = table.sum(axis=0).tolist()
+        values = {name: np.concatenate(parts) for name, parts in self._values.items()}
+        values = {name: column[~np.isnan(column)] for name, column in values.items()}
+        return {
+            "islands": islands,
+            "island_bases": island_bases,
+            "known_bases": known,
+            "island_share": _share(island_bases, known),
+            "genome": self._genome() if self._criteria else None,
+            "quantiles": {name: _quantiles(column) for name, column in values.items()},
+            "histograms": {name: _histogram(name, column) for name, column in values.items()},
+            "criteria": dict(self._criteria) or None,
+            "genes": self._gene_figures() if self._genes else None,
+            "methylation": self._methylation() if self._coverage else None,
+            "longest": self._longest,
+            "sequences": [
+                {"name": name, **dict(zip(_SEQUENCE_KEYS, row, strict=True))}
+                for name, row in zip(self.names, table.tolist(), strict=True)
+            ],
+        }
+
+    def _genome(self) -> dict[str, float | None]:
+        known, c, g, cpg = self._composition.tolist()
+        return {
+            "gc_fraction": _share(c + g, known),
+            "observed_expected": _share(cpg * known, c * g),
+        }
+
+    def _gene_figures(self) -> dict[str, Any]:
+        counts = self._genes
+        return {
+            **{key: counts[key] for key in ("transcripts", "genes", "starting_in_island")},
+            "share_starting_in_island": _share(counts["starting_in_island"], counts["genes"]),
+            "islands_by_context": {context: counts[context] for context in CONTEXTS},
+        }
+
+    def _methylation(self) -> dict[str, Any]:
+        sums = {zone: counts.tolist() for zone, counts in self._coverage.items()}
+        return {
+            zone: {"level": _share(methylated, total), "covered_cpgs": cpgs}
+            for zone, (cpgs, methylated, total) in sums.items()
+        }
+
+
+def _composition(batch: Batch, scope: Integers) -> Integers:
+    if batch.wanted is None and batch.alphabet.upper() == dna.BASES:
+        return whole_composition(batch)
+    return np.sum(dna.composition(batch.symbols, batch.alphabet, scope), axis=1)
+
+
+def _rounded(value: float) -> float | None:
+    return None if np.isnan(value) else round(float(value), _DECIMALS)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return _rounded(part / whole) if whole else None
+
+
+def _quantiles(values: Floats) -> dict[str, float | None] | None:
+    if not len(values):
+        return None
+    return {name: _rounded(np.quantile(values, level)) for name, level in QUANTILES.items()}
+
+
+def _histogram(name: str, values: Floats) -> dict[str, list[float]]:
+    edges = BIN_EDGES[name]
+    counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)
+    return {"edges": edges.tolist(), "counts": counts.tolist()}

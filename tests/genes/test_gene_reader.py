@@ -1,0 +1,133 @@
+"""The same three made-up genes, as each kind of program would write them."""
+
+import gzip
+
+import pytest
+
+from cpgfind.errors import FileError
+from cpgfind.formats import text_table
+from cpgfind.genes.gene_reader import read_genes
+
+# Start, end, strand, and which gene.
+EXPECTED = [(99, 900, 1, 0), (299, 900, 1, 0), (1999, 3000, -1, 1), (4999, 5100, 1, 2)]
+
+
+def gff(text):
+    """From lines of type, start, end, strand and attributes."""
+    rows = (line.strip().split(" ", 4) for line in text.strip().splitlines())
+    return "".join("1\tx\t{}\t{}\t{}\t.\t{}\t.\t{}\n".format(*row) for row in rows)
+
+
+ENSEMBL_GFF3 = "##gff-version 3\n##sequence-region 1 1 9000\n" + gff("""
+    chromosome 1 9000 . ID=chromosome:1
+    gene 100 900 + ID=gene:G1;Name=Abc;gene_id=G1
+    mRNA 100 900 + ID=transcript:T1;Parent=gene:G1;Name=Abc-201;transcript_id=T1
+    exon 100 200 + Parent=transcript:T1;Name=E1
+    lnc_RNA 300 900 + ID=transcript:T10;Parent=gene:G1;Name=Abc-202
+    five_prime_UTR 300 320 + Parent=transcript:T10
+    biological_region 1500 1600 . logic_name=cpg
+    pseudogene 2000 3000 - ID=gene:G2;Name=D%2Ce
+    pseudogene 2000 3000 - ID=transcript:T3;Parent=gene:G2
+    ncRNA_gene 5000 5100 + ID=gene:G3;gene_id=G3
+    snRNA 5000 5100 + ID=transcript:T4;Parent=gene:G3;Note=a gene family
+""")
+NCBI_GFF3 = gff("""
+    region 1 9000 + ID=1:1..9000;Name=1
+    gene 100 900 + ID=gene-Abc;Dbxref=GeneID:1;Name=Abc;gene=Abc
+    mRNA 100 900 + ID=rna-1;Parent=gene-Abc;Name=NM_1;gene=Abc;transcript_id=NM_1
+    CDS 150 200 + ID=cds-1;Parent=rna-1;gene=Abc
+    transcript 300 900 + ID=rna-2;Parent=gene-Abc;gene=Abc
+    pseudogene 2000 3000 - ID=gene-De;Name=D%2Ce;pseudo=true
+    exon 2500 3000 - ID=id-De;Parent=gene-De
+    gene 5000 5100 + ID=gene-G3;Name=G3
+    primary_transcript 5000 5100 + ID=rna-3;Parent=gene-G3
+    exon 5000 5100 + ID=exon-3;Parent=rna-3
+    miRNA 5020 5040 + ID=rna-4;Parent=rna-3
+    exon 5020 5040 + ID=exon-4;Parent=rna-4
+    cDNA_match 7000 8000 + ID=a1;Target=NM_1 1 1001 +
+""")
+ENSEMBL_GTF = "#!genome-build made-up\n" + gff("""
+    gene 100 900 + gene_id "G1"; gene_version "1"; gene_name "Abc";
+    transcript 100 900 + gene_id "G1"; transcript_id "T1"; gene_name "Abc";
+    exon 100 200 + gene_id "G1"; transcript_id "T1"; gene_name "Abc";
+    transcript 300 900 + gene_id "G1"; transcript_id "T10"; gene_name "Abc";
+    gene 2000 3000 - gene_id "G2"; transcript_id ""; gene "D,e";
+    transcript 5000 5100 + gene_id "G3"; transcript_id "T4"; havana_gene "H";
+""")
+EXONS_GTF = gff("""
+    exon 100 200 + gene_id "Abc"; transcript_id "T1";
+    exon 300 900 + gene_id "Abc"; transcript_id "T2";
+    exon 800 900 + gene_id "Abc"; transcript_id "T1";
+    exon 2900 3000 - gene_id "G2"; transcript_id "T3"; gene_name "D,e";
+    CDS 2003 2100 - gene_id "G2"; transcript_id "T3"; gene_name "D,e";
+    stop_codon 2000 2002 - gene_id "G2"; transcript_id "T3"; gene_name "D,e";
+    exon 5000 5100 + gene_id "G3"; transcript_id "T4";
+""")
+BRAKER = gff("""
+    gene 100 900 + g1
+    transcript 100 900 + g1.t1
+    CDS 100 200 + transcript_id "g1.t1"; gene_id "g1";
+    transcript 300 900 + g1.t2
+    CDS 300 900 + transcript_id "file_1_file_1_g1.t2"; gene_id "file_1_file_1_g1";
+    transcript 2000 3000 - g2.t1
+    intron 2100 2200 - transcript_id "g2.t1"; gene_id "g2";
+    CDS 5000 5100 + transcript_id "7_t"; gene_id "7_g";
+""")
+BED = """1\t99\t900\tAbc\t0\t+
+1\t299\t900\tAbc\t0\t+
+1\t1999\t3000\tD e\t0\t-
+1\t4999\t5100\tG3\t0\t+
+"""
+NAMES = ["Abc", "D,e", "G3"]
+FILES = {
+    "ensembl.gff3": (ENSEMBL_GFF3, NAMES),
+    "ncbi.gff3": (NCBI_GFF3, NAMES),
+    "ensembl.gtf": (ENSEMBL_GTF, NAMES),
+    "exons.gtf": (EXONS_GTF, NAMES),
+    "braker.gtf": (BRAKER, ["g1", "g2", "7_g"]),
+    "six.bed": ("track name=genes\n" + BED, ["Abc", "D e", "G3"]),
+    "twelve.bed": (BED.replace("\n", "\t0\t0\t0\t2\t5,5,\t0,9,\n"), ["Abc", "D e", "G3"]),
+}
+SAVINGS = {
+    "plain": str.encode,
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "titled": lambda text: ("My genes\n" + text).encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "reversed": lambda text: "\n\n".join(reversed(text.splitlines())).encode(),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+@pytest.mark.parametrize("name", FILES)
+def test_every_dialect_gives_the_same_transcripts(shell, monkeypatch, name, saving):
+    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 60)
+    text, names = FILES[name]
+    file = read_genes(shell.write("genes", SAVINGS[saving](text)))
+    found = zip(*file.intervals.T.tolist(), file.strands.tolist(), file.names, strict=True)
+    assert sorted(found) == [(*row[:3], names[row[3]]) for row in EXPECTED]
+    assert (set(file.sequences), len(set(file.genes))) == ({"1"}, 3)
+
+
+def test_the_sequence_after_a_gff3_is_not_read(shell):
+    assert len(read_genes(shell.write("a", NCBI_GFF3 + "##FASTA\n>1\nACGT\n")).genes) == 4
+
+
+MISTAKES = {
+    "": "there are no genes",
+    ">1\nACGT\n": "there are no genes",
+    "1\t5\t900\n": "column 6 must give the strand",
+    BED + "1\t9\t5\tx\t0\t+\n": "line 5: expected a start",
+    BED + "1\t5\t9\tx\t+\t0\n": "line 5: expected a strand",
+    BRAKER + "1\tx\tgene\t5\n": "line 9: expected 9 columns",
+    BRAKER + gff("gene 9 5 + g3"): "line 9: expected a start",
+    gff("mRNA 5 9 + Note=x"): "line 1: the transcript has no ID",
+    gff('gene 5 9 + "gene_id ""g"";"'): "line 1: a column is in quotation marks",
+    gff("repeat_region 5 9 + ID=r"): "no feature is a gene",
+}
+
+
+@pytest.mark.parametrize("text", MISTAKES, ids=range(len(MISTAKES)))
+def test_a_mistake_is_named(shell, monkeypatch, text):
+    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 60)
+    with pytest.raises(FileError, match=MISTAKES[text]):
+        read_genes(shell.write("a", text))

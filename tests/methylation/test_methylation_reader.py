@@ -1,0 +1,140 @@
+"""Each program's file gives the reads that were written into it."""
+
+import gzip
+import lzma
+
+import pytest
+
+from benchmarks.methylation_files import STYLES
+from cpgfind import CpgfindError
+from cpgfind.formats import text_table
+from cpgfind.methylation.site_reader import MethylationReader
+from tests.helpers import POOR, RICH
+from tests.methylomes import covered, placed, simulated
+
+RECORDS = {"HG002#1#chr1": RICH[8000:14_000], "2": POOR}
+CALLS = simulated(RECORDS, depth=4)
+TABLE, MODKIT = STYLES["table"].text(CALLS), STYLES["modkit"].text(CALLS)
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 700)
+
+
+def read(shell, text, layout=None):
+    reader = MethylationReader(shell.write("calls", text), layout)
+    return [row for calls in reader for row in zip(*calls, strict=True)]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_layout_gives_the_same_reads(shell, style):
+    assert placed(shell.write("calls", STYLES[style].text(CALLS)), RECORDS) == covered(CALLS)
+
+
+# Spelt out from each program's description, apart from the writers that the other tests use.
+@pytest.mark.parametrize(
+    ("line", "strand"),
+    [
+        ("c\t7\t8\tm\t9\t-\t7\t8\t255,0,0\t9 33.33 3 4 2 1 5 0 0", -1),
+        ("c\t7\t8\tm,CG,0\t9\t+\t7\t8\t255,0,0\t9\t33.33\t3\t4\t2\t1\t5\t0\t0", 1),
+        ("c\t7\t8\tmy sample\t1000\t?\t7\t8\t0,255,0\t9\t33", 0),
+        ("c\t7\t8\t30.1\thap1\t9\t3\t6\t33.3", 0),
+        ("c\t7\t8\t33.3\tTotal\t9\t3\t6\t0.9\t0.1", 0),
+        ("c\t7\t7\t33.3333333333333\t3\t6", 0),
+        ("c\t7\t-\t3\t6\tCG\tCGT\tCGTA\tCGTAA\tACGTAA", -1),
+        ("c 7 + CpGx 0.333333 9", 1),
+    ],
+)
+def test_a_row_of_three_in_nine(shell, line, strand):
+    assert read(shell, line) == [("c", 7, strand, 3, 9)]
+
+
+def _fields(text, change):
+    return "".join("\t".join(change(line.split("\t"))) + "\n" for line in text.splitlines())
+
+
+HEADED = "chrom\tstart\tend\tmethylated\ttotal\n" + TABLE
+SAVED = {
+    "gzip": gzip.compress(MODKIT.encode()),
+    "xz": lzma.compress(MODKIT.encode()),
+    "windows": "\ufeff" + MODKIT.replace("\n", "\r\n"),
+    "no last newline": TABLE.rstrip(),
+    "blank lines and remarks": TABLE.replace("\n", " \t\n\n# note\n"),
+    "title": "Sample 7, liver\n\n" + HEADED,
+    "commas": HEADED.replace("\t", ", ") + ",,,,\n",
+    "semicolons": HEADED.replace("\t", ";"),
+    "quotes": _fields(HEADED, lambda fields: [f'"{field}"' for field in fields]),
+    "floats": _fields(TABLE, lambda fields: [fields[0], *(f"{int(n):e}" for n in fields[1:])]),
+    "missing": TABLE + "2\t5\t7\tNA\tNA\n",
+    "unsorted": "".join(sorted(TABLE.splitlines(True), key=lambda line: line[::-1])),
+    "joined": STYLES["modkit"].text(CALLS[:99]) + STYLES["modkit"].text(CALLS[99:]),
+    "other order": _fields(HEADED, lambda fields: [*fields[:3], fields[4], "x", fields[3]]),
+    "row names": HEADED.replace("\n", "\n1\t").removesuffix("1\t"),
+    "cut to 11 columns": _fields(MODKIT, lambda fields: fields[:11]),
+    "two motifs": MODKIT.replace("\tm\t", "\tm,CG,0\t").replace("\th\t", "\tm,CGCG,0\t"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it(shell, form):
+    assert placed(shell.write("calls", SAVED[form]), RECORDS) == covered(CALLS)
+
+
+def test_a_header_can_say_that_a_column_is_unmethylated(shell):
+    assert read(shell, "#chr pos meth unmeth\nc 7 3 6\n") == [("c", 7, 0, 3, 9)]
+
+
+def test_other_contexts_are_left_out(shell):
+    assert read(shell, "c 3 + 0 5 CHH CAA\nc 8 + 3 6 CG CGA\n") == [("c", 8, 1, 3, 9)]
+
+
+def test_summed_modifications_get_a_warning(shell, caplog):
+    assert read(shell, MODKIT.replace("\tm\t", "\tC\t")) == read(shell, MODKIT)
+    assert caplog.text.count("not 5mC alone") == 1
+
+
+def test_a_file_that_fits_two_layouts_needs_the_option(shell):
+    text = "c 7 8 1 9\nc 20 21 0 4\n"
+    with pytest.raises(CpgfindError, match=r"two layouts.*'counts'.*'fraction'"):
+        read(shell, text)
+    assert read(shell, text, "counts")[0][3] == 1
+    assert read(shell, text, "fraction")[0][3] == 9
+
+
+def test_the_option_allows_further_columns(shell):
+    assert read(shell, "c 7 9 3 9 liver x\n", "counts") == [("c", 7, 0, 3, 9)]
+
+
+GOOD = "c\t7\t9\t3\t9\n" * 200
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no rows"),
+        (">c\n" + RICH, "no rows"),
+        (TABLE.encode("utf-16"), "UTF-16"),
+        (gzip.compress(MODKIT.encode())[:-30], "truncated"),
+        ("x" * 3_000_000, "line 1: the line is longer"),
+        ("track type=bedGraph\nc\t7\t8\t90.5\n", "line 2: the file has no counts.*pass"),
+        ("c 7 9 3 9 liver x\n", "no known layout.*`layout='counts'`"),
+        ("c 7 9 0 0\n", "no row has reads"),
+        (MODKIT.replace("\tm\t", "\ta\t"), "called for 5mC"),
+        ("c 7 8 33.3 3 9\n", "line 1: the percentage does not agree"),
+        ("c 7 8 33,3 3 6\n", "line 1: expected a number in column 4, not '33,3'"),
+        ("c 7 500 3 9\n", "line 1: the row is not one site"),
+        ("c\t?\t9\t3\t9\n" + GOOD, "line 1: expected a number in column 2"),
+        (GOOD + "\nc\t7\t9\t3", "line 202: expected 5 columns, but found 4"),
+        (GOOD + GOOD.replace("\n", "", 1), "line 201: expected 5 columns, but found 9"),
+        (GOOD + '"c\t7\t9\t3\t9\n' + GOOD, "line 201: a quotation mark"),
+        (GOOD + "c\t7\t9\t9\t3\n", "line 201: more reads are methylated"),
+        (GOOD + "c\t7\t9\t-1\t3\n", "line 201: column 4 must be a count"),
+        (GOOD + "c\t7\t9\t1\t1e12\n", "line 201: column 5 must be a count"),
+        (GOOD + "c\t7.5\t9\t1\t3\n", "line 201: column 2 must be a position"),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_a_mistake_is_named(shell, text, message):
+    with pytest.raises(CpgfindError, match=f"^calls.*{message}"):
+        read(shell, text)

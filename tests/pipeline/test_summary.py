@@ -1,0 +1,204 @@
+"""The summary agrees with the islands that were written, and with the letters themselves."""
+
+import hashlib
+import json
+import re
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from cpgfind.genome import loading, totals
+from cpgfind.output.summary_page import COMPARISON
+from cpgfind.pipeline.summary import BIN_EDGES
+from tests.helpers import CHR20, COMMAND, POOR, RICH, fasta, rows
+from tests.methylomes import covered, simulated
+
+RECORDS = {
+    "one": CHR20[200_000:400_003] + "N" * 50 + "C",
+    "empty": "",
+    "two": "G" + RICH[:9000] + "NN" + RICH[9002:],
+    "poor": POOR,
+}
+
+
+def summarised(shell, *arguments):
+    output = shell.run("decode", *arguments, "--summary", "a.json", "--summary", "a.html")
+    return rows(output), json.loads(shell.read("a.json"))
+
+
+def composition(*texts):
+    joined = "N".join(texts)
+    known, (c, g, cpg) = len(joined) - joined.count("N"), map(joined.count, ("C", "G", "CG"))
+    return {"gc_fraction": (c + g) / known, "observed_expected": cpg * known / (c * g)}
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(key for key, _ in attributes)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("batch_length", [1, 1 << 24])
+def test_the_summary_agrees_with_the_bed(shell, monkeypatch, batch_length):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", batch_length)
+    monkeypatch.setattr(totals, "_WORDS_AT_ONCE", 3)
+    bed, summary = summarised(shell, "-m", "durbin", shell.write("a.fa", fasta(RECORDS)))
+    assert bed == rows(shell.run("decode", "-m", "durbin", "a.fa"))
+    texts = [RECORDS[name][start:end] for name, start, end, *_ in bed]
+    lengths = list(map(len, texts))
+    known = {name: len(text) - text.count("N") for name, text in RECORDS.items() if text}
+    assert (summary["islands"], summary["island_bases"]) == (len(bed), sum(lengths))
+    assert summary["island_share"] == approx(sum(lengths) / sum(known.values()), abs=1e-6)
+    assert summary["genome"] == approx(composition(*RECORDS.values()), abs=6e-7)
+    for entry, name in zip(summary["sequences"], known, strict=True):
+        own = [end - start for chrom, start, end, *_ in bed if chrom == name]
+        assert list(entry.values()) == [name, len(RECORDS[name]), known[name], len(own), sum(own)]
+    each = [{"length": len(text), **composition(text)} for text in texts]
+    for key in each[0]:
+        expected = np.percentile([island[key] for island in each], [0, 5, 25, 50, 75, 95, 100])
+        assert list(summary["quantiles"][key].values()) == approx(expected, abs=1e-6)
+        assert sum(summary["histograms"][key]["counts"]) == len(bed)
+    assert [island["length"] for island in summary["longest"]] == sorted(lengths)[::-1][:10]
+    assert f"{len(bed)} islands cover {sum(lengths):,} bases" in Page(shell.read("a.html")).text
+
+
+def test_the_classic_criteria(shell):
+    shell.write("a.fa", fasta({"a": CHR20, "short": "CG" * 99, "edge": "CG" * 250}))
+    (titles, *table), summary = summarised(
+        shell, "a.fa", "-mdurbin", "--min-length=0", "--format=tsv"
+    )
+    texts = [{"a": CHR20}.get(name, "CG" * 250)[start:end] for name, start, end, *_ in table]
+    for key, least in {
+        "gardiner_garden": (200, 0.5, 0.6),
+        "takai_jones": (500, 0.55, 0.65),
+    }.items():
+        meets = [min(np.subtract([len(t), *composition(t).values()], least)) >= 0 for t in texts]
+        assert [row[titles.index(key)] for row in table] == ["yes" if m else "no" for m in meets]
+        assert 0 < summary["criteria"][key] == sum(meets) < len(table)
+
+
+def test_a_region_is_widened_to_hold_its_islands(shell):
+    _, start, end, *_ = rows(shell.run("decode", "rich.fa"))[0]
+    regions = [f"--region=rich:{start - 99}-{start + 1}", "--region=rich:1-1000"]
+    _, summary = summarised(shell, "rich.fa", *regions)
+    assert (summary["island_bases"], summary["known_bases"]) == (end - start, end - start + 1100)
+    assert summary["genome"] == approx(composition(RICH[:1000], RICH[start - 100 : end]), abs=1e-6)
+
+
+def test_methylation_in_islands_in_shores_and_elsewhere(shell):
+    calls = covered(simulated(RECORDS, depth=2))
+    lines = (
+        f"{c.sequence}\t{c.position}\t{c.position + 2}\t{c.methylated}\t{c.total}\n" for c in calls
+    )
+    shell.write("calls", "".join(lines))
+    command = shell.write("a.fa", fasta(RECORDS)), "--methylation", "calls", "--layout", "counts"
+    tiles = rows(shell.run("decode", "a.fa", "--flanks"))
+
+    def pooled(*places):
+        inside = [
+            c for c in calls for n, a, b, *_ in places if c.sequence == n and a <= c.position < b
+        ]
+        return [sum(c.methylated for c in inside) / sum(c.total for c in inside), len(inside)]
+
+    (titles, *table), summary = summarised(shell, *command, "--format", "tsv")
+    assert titles[-2:] == ("methylation", "covered_cpgs")
+    for row in table:
+        assert row[-2:] == approx(pooled(row), abs=6e-5)
+    zones = {"islands": ["island"], "shores": ["shore"], "elsewhere": ["shelf", "open_sea"]}
+    for zone, kinds in zones.items():
+        expected = pooled(*(tile for tile in tiles if tile[3] in kinds))
+        assert list(summary["methylation"][zone].values()) == approx(expected, abs=1e-6)
+
+    name, start, end, _ = shore = next(tile for tile in tiles if tile[3] == "shore")
+    bed, summary = summarised(shell, *command, "--region", f"{name}:{start + 1}-{end}")
+    assert (bed, summary["methylation"]["islands"]["level"]) == ([], None)
+    assert list(summary["methylation"]["shores"].values()) == approx(pooled(shore), abs=1e-6)
+
+
+def test_a_late_mistake_leaves_no_summary(shell):
+    calls = shell.write("calls", "chr1\t7\t9\t3\t9\n")
+    error = shell.fail(
+        "decode", "rich.fa", "--methylation", calls, "--layout=counts", "--summary=a.html"
+    )
+    assert "no sequence name matches" in error
+
+
+def test_provenance_is_the_same_from_any_folder(shell):
+    model = shell.write("mine.yaml", shell.run("models", "durbin").replace("name: durbin\n", ""))
+
+    def outputs(folder, threads):
+        command = "decode", folder / "rich.fa", "-m", folder / model, "--merge", 7, "-t", threads
+        return shell.run(*command, "--format=gff3", "--summary=a.json"), shell.read("a.json")
+
+    gff, text = outputs(Path(), 1)
+    assert outputs(shell.folder, 2) == (gff, text)
+    summary = json.loads(text)
+    assert summary["model"]["name"] == "mine.yaml"
+    assert summary["model"]["sha256"] == hashlib.sha256(Path(model).read_bytes()).hexdigest()
+    assert (summary["options"]["merge"], summary["options"]["min_length"]) == (7, 200)
+    for key in ("model", "options", "inputs"):
+        assert json.loads(re.search(f"^#!{key} (.*)", gff, re.MULTILINE)[1]) == summary[key]
+
+
+def test_pipes(shell):
+    command = [*COMMAND, "decode", "-", "-o", "a.bed", "--summary", "-"]
+    summary = json.loads(subprocess.check_output(command, input=fasta(RECORDS).encode()))
+    assert summary["inputs"]["sequences"] == ["standard input"]
+    assert summary["islands"] == len(rows(shell.read("a.bed"))) > 0
+
+
+def test_the_page_keeps_names_as_text_and_needs_no_network(shell):
+    name = '<script>"&amp;'
+    genome = shell.write("<i>.fa", fasta({name: RICH}).encode() + b">caf\xe9\nACGT\n")
+    genes = shell.write("<u>.bed", f"{name}\t0\t40000\t<img src=x>\t0\t+\n")
+    _, summary = summarised(shell, genome, "--genes", genes)
+    assert summary["sequences"][0]["name"] == name
+    page = Page(shell.read("a.html"))
+    assert all(text in page.text for text in (name, genome, genes, "<img src=x>", "Mouse chr17"))
+    assert page.tags.isdisjoint({"script", "i", "u", "img", "link"})
+    assert page.attributes.isdisjoint({"src", "href"})
+
+
+def test_the_page_does_not_grow_with_the_contigs(shell):
+    records = {f"contig{number}": "CG" * 150 for number in range(3000)}
+    _, summary = summarised(shell, shell.write("a.fa", fasta(records)), "-m", "durbin")
+    assert len(summary["sequences"]) == summary["islands"] == 3000
+    text = Page(shell.read("a.html")).text
+    assert text.count("contig") < 50
+    assert "The other 2,975\nhave 2,975 islands" in text
+    assert "implausible" in text
+
+
+@pytest.mark.parametrize("sequence", [POOR, "NNNN", ""], ids=["poor", "unknown", "empty"])
+def test_no_islands(shell, sequence):
+    _, summary = summarised(shell, shell.write("a.fa", f">a\n{sequence}\n"))
+    assert (summary["islands"], summary["quantiles"]["length"]) == (0, None)
+    assert "No islands were found" in shell.read("a.html")
+
+
+def test_dice_have_no_composition(shell):
+    _, summary = summarised(shell, "-m", "casino", shell.write("a.fa", ">a\n" + "6" * 50))
+    assert (summary["genome"], summary["criteria"], list(summary["quantiles"])) == (
+        None,
+        None,
+        ["length"],
+    )
+    assert "Human" not in shell.read("a.html")
+
+
+def test_the_comparison_has_the_bins_of_the_summary():
+    for run in json.loads(COMPARISON.read_bytes()):
+        for name, histogram in run["histograms"].items():
+            assert histogram["edges"] == BIN_EDGES[name].tolist()
