@@ -1,37 +1,62 @@
 """What the commands do, for Python programs. docs/python.md has examples."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cpgfind.analysis import evaluation, paths, probability, simulation
+from cpgfind.analysis import evaluation, simulation
 from cpgfind.analysis.evaluation import Accuracy
-from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tile
-from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
-from cpgfind.analysis.scoring import Scorer
-from cpgfind.core.arrays import Floats, Integers, offsets
+from cpgfind.analysis.islands import IslandOptions
+from cpgfind.core.arrays import Floats
 from cpgfind.core.options import DEFAULT_MODEL, SIMULATED_MODEL
 from cpgfind.core.progress import Progress, unreported
+from cpgfind.core.tables import Table, as_arrays
 from cpgfind.core.threads import thread_count
-from cpgfind.formats.interval_reader import LabelFile, given_labels, is_interval, read_labels
+from cpgfind.formats.interval_reader import (
+    IntervalFile,
+    given_labels,
+    is_frame,
+    is_interval,
+    read_labels,
+)
 from cpgfind.genome import dna
-from cpgfind.genome.batch import Batch
-from cpgfind.genome.floors import with_floors
 from cpgfind.genome.loading import Sequences
-from cpgfind.genome.regions import Reach
-from cpgfind.genome.sources import FilePath, SequenceSource
+from cpgfind.genome.sources import FilePath, SequenceSource, paths_of
 from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import load_model
-from cpgfind.output.fasta_writer import NAME_PREFIX
-from cpgfind.pipeline.statistics import IslandStatistics
+from cpgfind.pipeline.runs import Pipeline
+from cpgfind.pipeline.search import Evidence, IslandSearch
+from cpgfind.pipeline.statistics import TABLE_COLUMNS
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Row = TypeVar("Row")
 Source: TypeAlias = Sequences | SequenceSource
-Intervals: TypeAlias = FilePath | Iterable[Sequence[Any]]
+# A file, rows of (sequence, start, end), or a data frame.
+Intervals: TypeAlias = FilePath | Iterable[Any]
 ModelSource: TypeAlias = Model | FilePath
+
+
+class SearchOptions(TypedDict, total=False):
+    """The options of `decode`, and the files to set beside the islands."""
+
+    genes: FilePath | None
+    methylation: FilePath | Iterable[FilePath]
+    layout: str | None
+    method: str
+    threshold: float | None
+    min_length: int | None
+    merge: int
+    min_cpg: float | None
+    min_gc: float | None
+    threads: int | None
 
 
 class Island(NamedTuple):
@@ -66,43 +91,32 @@ class Score(NamedTuple):
     length: int
     log_likelihood: float
     viterbi_log_probability: float
-    log_odds_bits_per_base: float | None
+    log_odds_bits_per_base: float | None = None
 
 
-def _sequences(source: Source) -> Sequences:
-    return source if isinstance(source, Sequences) else Sequences(source)
-
-
-def _intervals(source: Intervals, model: Model | None) -> LabelFile:
+def _has_sites(model: Model | None) -> bool:
     """Regions of DNA are never single sites, but those of another alphabet may be."""
-    allow_sites = model is not None and not dna.is_dna(model.alphabet)
+    return model is not None and not dna.is_dna(model.alphabet)
+
+
+def _intervals(source: Intervals, allow_sites: bool) -> IntervalFile:
     if isinstance(source, str | os.PathLike):
         return read_labels(os.fspath(source), allow_sites)
     return given_labels(source, allow_sites)
 
 
 def _sets_of_intervals(given: Any) -> list[Any]:
-    if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable):
+    if given is None:
+        return []
+    if isinstance(given, str | os.PathLike) or is_frame(given) or not isinstance(given, Iterable):
         return [given]
     items = list(given)
     return [items] if not items or is_interval(items[0]) else items
 
 
-def _model(model: ModelSource, min_cpg: float | None, min_gc: float | None) -> Model:
-    return with_floors(load_model(model), min_cpg, min_gc)
-
-
-def _batches(source: Source, model: Model, threads: int, reach: Reach | None) -> Iterator[Batch]:
-    return _sequences(source).batches(model.alphabet, threads, reach)
-
-
-def _columns(batch: Batch, rows: Integers) -> tuple[Iterable[str], list[int], list[int]]:
-    sequences, starts, ends = batch.places(rows)
-    return map(batch.names.__getitem__, sequences.choices.tolist()), starts.tolist(), ends.tolist()
-
-
-def _runs(batch: Batch, rows: Integers, names: Sequence[str]) -> Iterator[Run]:
-    return map(Run, *_columns(batch, rows), map(names.__getitem__, rows[:, 2].tolist()))
+def _rows(kind: Callable[..., Row], tables: Iterable[Table]) -> list[Row]:
+    by_table = (map(kind, *(column.tolist() for column in table.values())) for table in tables)
+    return list(chain.from_iterable(by_table))
 
 
 def decode(
@@ -118,13 +132,58 @@ def decode(
     threads: int | None = None,
 ) -> list[Island]:
     """Find the islands."""
-    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
-    caller = IslandCaller(model, IslandOptions(method, threshold, min_length, merge), threads)
-    islands: list[Island] = []
-    for batch, found in caller.call_each(_batches(sequences, model, threads, caller.reach())):
-        described = IslandStatistics(caller, batch, found)
-        islands += map(Island, *_columns(batch, described.islands), described.bits.tolist())
-    return islands
+    pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
+    search = IslandSearch(pipeline, IslandOptions(method, threshold, min_length, merge), Evidence())
+    return _rows(Island, search.tables(["log_odds"]))
+
+
+def _search(
+    sequences: Source,
+    model: ModelSource,
+    *,
+    genes: FilePath | None = None,
+    methylation: FilePath | Iterable[FilePath] = (),
+    layout: str | None = None,
+    min_cpg: float | None = None,
+    min_gc: float | None = None,
+    threads: int | None = None,
+    summarise: bool = False,
+    **calling: Any,
+) -> IslandSearch:
+    evidence = Evidence(None if genes is None else os.fspath(genes), paths_of(methylation), layout)
+    pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
+    return IslandSearch(pipeline, IslandOptions(**calling), evidence, summarise)
+
+
+def island_table(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
+) -> dict[str, NDArray[Any]]:
+    """The islands and their statistics, as the columns of the TSV: ready for a data frame."""
+    return as_arrays(list(_search(sequences, model, **options).tables(TABLE_COLUMNS)))
+
+
+def summary(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
+) -> dict[str, Any]:
+    """The figures of the run, as `cpgfind decode --summary` writes them in JSON."""
+    search = _search(sequences, model, summarise=True, **options)
+    deque(search.tables(()), maxlen=0)
+    return search.summary.figures()
+
+
+def plot(
+    sequences: Source,
+    model: ModelSource = DEFAULT_MODEL,
+    *,
+    tracks: Intervals | Iterable[Intervals] | None = None,
+    **options: Unpack[SearchOptions],
+) -> "Figure":
+    """Draw a single record, or the one region of some `Sequences`, as a matplotlib figure."""
+    from cpgfind.output.picture import draw
+    from cpgfind.pipeline.view import view_of
+
+    files = [_intervals(each, allow_sites=True) for each in _sets_of_intervals(tracks)]
+    return draw(view_of(_search(sequences, model, **options), files))
 
 
 def flanks(
@@ -137,13 +196,8 @@ def flanks(
     **options: Any,
 ) -> list[Run]:
     """Tile the sequences as island, shore, shelf and open sea, with the options of `decode`."""
-    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
-    runs: list[Run] = []
-    caller = IslandCaller(model, IslandOptions(**options), threads)
-    batches = _batches(sequences, model, threads, caller.reach(FLANK_LENGTH))
-    for batch, tiles in tile(caller, batches):
-        runs += _runs(batch, tiles, KINDS)
-    return runs
+    pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
+    return _rows(Run, pipeline.flanks(IslandOptions(**options)))
 
 
 def state_path(
@@ -155,13 +209,7 @@ def state_path(
     threads: int | None = None,
 ) -> list[Run]:
     """The Viterbi path, as runs of one state."""
-    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
-    walker = paths.Walker(model, states=True, threads=threads)
-    runs: list[Run] = []
-    for batch in _batches(sequences, model, threads, None):
-        for rows in walker.best_path(batch):
-            runs += _runs(batch, rows, model.states)
-    return runs
+    return _rows(Run, Pipeline(sequences, model, min_cpg, min_gc, threads).state_path())
 
 
 def posterior(
@@ -173,26 +221,14 @@ def posterior(
     threads: int | None = None,
 ) -> Iterator[tuple[str, Floats]]:
     """Yield each record's name and the island probability of each base, which is NaN in a gap."""
-    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
-    engine = island_engine(model, threads)
-    batches = _batches(sequences, model, threads, Reach(model.floors))
-    return (record for batch in batches for record in probability.probabilities(engine, batch))
+    return Pipeline(sequences, model, min_cpg, min_gc, threads).probabilities()
 
 
 def score(
     sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
 ) -> list[Score]:
     """Score each record. Log probabilities are in nats."""
-    model, threads = load_model(model), thread_count(threads)
-    scorer = Scorer(model, threads)
-    scores: list[Score] = []
-    for batch in _batches(sequences, model, threads, None):
-        records, *figures = scorer.score(batch)
-        columns = (
-            [None] * len(records) if values is None else values.tolist() for values in figures
-        )
-        scores += map(Score, map(batch.names.__getitem__, records.tolist()), *columns)
-    return scores
+    return _rows(Score, Pipeline(sequences, model, threads=threads).scores())
 
 
 def sample(
@@ -207,17 +243,12 @@ def sample(
     threads: int | None = None,
 ) -> list[list[Run]]:
     """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
-    model, threads = _model(model, min_cpg, min_gc), thread_count(threads)
-    sampler = paths.Sampler(model, count, seed, states, threads)
-    runs: list[Run] = []
-    draws = [np.empty(0, np.int64)]
-    for batch in _batches(sequences, model, threads, sampler.reach):
-        for rows in sampler.sample(batch):
-            runs += _runs(batch, rows, sampler.names)
-            draws.append(rows[:, 3])
-    numbers = np.concatenate(draws)
-    runs = list(map(runs.__getitem__, np.argsort(numbers, kind="stable").tolist()))
-    return [runs[a:b] for a, b in pairwise(offsets(np.bincount(numbers, minlength=count)))]
+    tables = list(Pipeline(sequences, model, min_cpg, min_gc, threads).samples(count, seed, states))
+    numbers = [number for table in tables for number in table.pop("sample").tolist()]
+    paths: list[list[Run]] = [[] for _ in range(count)]
+    for number, run in zip(numbers, _rows(Run, tables), strict=True):
+        paths[number - 1].append(run)
+    return paths
 
 
 def simulate(
@@ -230,20 +261,13 @@ def simulate(
 ) -> tuple[dict[str, str], list[Run]]:
     """Generate sequences by name, with their true islands or, with `states`, their whole paths."""
     model, options = load_model(model), simulation.SimulationOptions(length, count, seed, states)
-    pieces, letters, runs = zip(*simulation.simulate(model, options), strict=True)
+    pieces, letters, labels = zip(*simulation.simulate(model, options), strict=True)
     places, text = np.concatenate(pieces), b"".join(letters).decode()
     lengths = np.zeros(count + 1, np.int64)
     np.maximum.at(lengths, places[:, 2], places[:, 1])
-    names = [f"{NAME_PREFIX}{number}" for number in range(count + 1)]
-    bounds = pairwise(np.cumsum(lengths).tolist())
-    starts, ends, records, labels = np.concatenate(runs).T.tolist()
-    kinds = paths.label_names(model, states)
-    return (
-        {name: text[start:end] for name, (start, end) in zip(names[1:], bounds, strict=True)},
-        list(
-            map(Run, map(names.__getitem__, records), starts, ends, map(kinds.__getitem__, labels))
-        ),
-    )
+    bounds = enumerate(pairwise(np.cumsum(lengths).tolist()), 1)
+    sequences = {f"{simulation.NAME_PREFIX}{n}": text[start:end] for n, (start, end) in bounds}
+    return sequences, _rows(Run, labels)
 
 
 def unmethylated(
@@ -257,12 +281,8 @@ def unmethylated(
     """Find the unmethylated regions in per-CpG calls, as `cpgfind unmethylated` does."""
     from cpgfind.methylation.segmentation import unmethylated_regions  # It loads scipy.
 
-    regions: list[UnmethylatedRegion] = []
-    for batch, rows in unmethylated_regions(
-        methylation, _sequences(sequences), min_cpgs, layout, thread_count(threads)
-    ):
-        regions += map(UnmethylatedRegion, *_columns(batch, rows), rows[:, 2].tolist())
-    return regions
+    tables = unmethylated_regions(methylation, Sequences.of(sequences), min_cpgs, layout, threads)
+    return _rows(UnmethylatedRegion, tables)
 
 
 def train(
@@ -295,9 +315,8 @@ def train(
     from cpgfind.training import plan, settings  # Only training pays for importing it.
 
     model = None if model is None else load_model(model)
-    sets = [] if labels is None else _sets_of_intervals(labels)
     options = settings.TrainingOptions(
-        labels=tuple(_intervals(each, model) for each in sets),
+        labels=[_intervals(each, _has_sites(model)) for each in _sets_of_intervals(labels)] or None,
         method=method,
         model=model,
         order=order,
@@ -315,7 +334,7 @@ def train(
         name=name,
         description=description,
     )
-    return plan.train(_sequences(sequences), options, thread_count(threads), progress)
+    return plan.train(Sequences.of(sequences), options, thread_count(threads), progress)
 
 
 def evaluate(
@@ -332,11 +351,13 @@ def evaluate(
     `model` gives the alphabet, where the sequences could be mistaken for DNA.
     """
     model = None if model is None else load_model(model)
-    truth_file, *call_files = (_intervals(s, model) for s in (truth, *_sets_of_intervals(calls)))
+    truth_file, *call_files = (
+        _intervals(s, _has_sites(model)) for s in (truth, *_sets_of_intervals(calls))
+    )
     alphabet = None
     if model is not None:
         alphabet = dna.BASES if dna.is_dna(model.alphabet) else model.alphabet
-    batch = _sequences(sequences).whole(alphabet, thread_count(threads))
+    batch = Sequences.of(sequences).whole(alphabet, thread_count(threads))
     return list(evaluation.evaluate(batch, truth_file, call_files, unlabelled))
 
 

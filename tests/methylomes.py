@@ -34,7 +34,13 @@ def placed(paths, records, layout=None, **reading):
     with open_methylome(paths, layout) as methylome:
         for batch in Sequences(records, **reading).batches("ACGT", 1):
             sites = methylome.sites(batch)
-            names, starts, _ = batch.places(np.column_stack((sites.positions, sites.positions)))
-            rows = zip(names.choices, starts, sites.methylated, sites.total, strict=True)
-            calls += [Call(batch.names[name], at, ".", *counts) for name, at, *counts in rows]
+            places = batch.places(np.column_stack((sites.positions, sites.positions)))
+            rows = zip(
+                places["chrom"].tolist(),
+                places["start"],
+                sites.methylated,
+                sites.total,
+                strict=True,
+            )
+            calls += [Call(name, at, ".", *counts) for name, at, *counts in rows]
     return calls

@@ -13,9 +13,9 @@ import cpgfind
 
 ROOT = Path(cpgfind.__file__).parent
 LAYERS = [
-    *("__init__ __main__", "cli", "api"),
-    "output pipeline methylation training analysis genes genome model_file formats",
-    *("hmm", "core", "errors models __version__"),
+    *("__init__ __main__", "cli", "api", "output", "pipeline", "methylation", "training"),
+    *("analysis", "genes", "genome", "model_file", "formats", "hmm", "core"),
+    "errors models __version__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 MODULES = sorted(path.relative_to(ROOT).with_suffix("") for path in ROOT.rglob("*.py"))

@@ -1,12 +1,17 @@
 """How well calls match a truth: precision, recall and F1 by base, by CpG and by region."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from math import isnan, nan
+from operator import attrgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
-from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.core.tables import Table, Text
+from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome import dna, placement
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.symbols import Symbols
@@ -74,7 +79,7 @@ class Truth:
 
 
 def evaluate(
-    batch: Batch, truth_file: LabelFile, call_files: Iterable[LabelFile], unlabelled: str
+    batch: Batch, truth_file: IntervalFile, call_files: Iterable[IntervalFile], unlabelled: str
 ) -> Iterator[Accuracy]:
     """The accuracy of each file of calls, with the counts of all sequences pooled."""
     placed = placement.place(truth_file, batch)
@@ -85,3 +90,12 @@ def evaluate(
         calls = placement.place(file, batch, allow_empty=True)
         placement.require_one_kind(calls, batch)
         yield truth.accuracy(calls.rows[intervals.overlaps(calls.rows, batch.records[records])])
+
+
+def accuracy_table(names: Sequence[str], results: Sequence[Accuracy]) -> Table:
+    """A row for each file of calls. A tab in a file's name would shift the columns."""
+    table: Table = {"calls": Text.of(" ".join(name.split()) for name in names)}
+    table["count"] = np.array([result.calls for result in results])
+    for kind, measure in product(("base", "cpg", "region"), ("precision", "recall", "f1")):
+        table[f"{kind}_{measure}"] = np.array(list(map(attrgetter(f"{kind}.{measure}"), results)))
+    return table | {"mean_f1": np.array([result.mean_f1 for result in results])}

@@ -1,6 +1,6 @@
 """The island probability along a batch: as runs of rounded values, as bins, or as means."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -56,16 +56,6 @@ def track(engine: Engine, batch: Batch, options: TrackOptions) -> Iterator[Integ
         )
         runs = intervals.interleaved(runs, [_valued(rest, np.zeros(len(rest)))], column=0)
         yield from map(batch.clipped, intervals.stitched(map(intervals.join_equal, runs)))
-
-
-def track_rows(
-    engine: Engine, batches: Iterable[Batch], options: TrackOptions
-) -> Iterator[Integers]:
-    """Rows of (number of the record in the input, start, end, probability in rounding units)."""
-    for batch in batches:
-        for runs in track(engine, batch, options):
-            sequences, starts, ends = batch.places(runs)
-            yield np.column_stack((batch.ordinals[sequences.choices], starts, ends, runs[:, 2]))
 
 
 def _valued(places: Integers, values: Floats) -> Integers:
@@ -127,7 +117,7 @@ def mean_posterior(engine: Engine, batch: Batch, stretches: Integers) -> Floats:
     return totals / intervals.lengths(stretches)
 
 
-def probabilities(engine: Engine, batch: Batch) -> Iterator[tuple[str, Floats]]:
+def by_base(engine: Engine, batch: Batch) -> Iterator[tuple[str, Floats]]:
     """For each wanted record or region, the name and the probability of each base; NaN in gaps."""
     spans = batch.clipped(intervals.numbered(batch.records)[batch.filled_records])
     # The spans lie end to end in `values`, whose pages cost nothing until they are written to.

@@ -1,11 +1,10 @@
 """Scores of whole records and of islands."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, divide, sum_by
+from cpgfind.core.tables import Table, Text
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.engine import Engine
@@ -32,21 +31,13 @@ class LogOdds:
             return (island - background) / np.log(2)
 
 
-class RecordScores(NamedTuple):
-    records: Integers
-    lengths: Integers
-    log_likelihood: Floats
-    viterbi: Floats
-    log_odds_per_base: Floats | None
-
-
 class Scorer:
     def __init__(self, model: Model, threads: int) -> None:
         self._engine = Engine(model, threads)
         is_cpg_model = dna.is_dna(model.alphabet) and model.island.any() and not model.island.all()
         self.log_odds = LogOdds(model, threads) if is_cpg_model else None
 
-    def score(self, batch: Batch) -> RecordScores:
+    def score(self, batch: Batch) -> Table:
         """A record's segments are independent sequences, so their scores add up."""
         wanted = batch.touching(intervals.numbered(batch.records)[batch.filled_records])
         records, symbols = wanted[:, 2], batch.symbols
@@ -55,12 +46,14 @@ class Scorer:
         def by_record(values: Floats) -> Floats:
             return sum_by(segments[:, 2], values, len(batch.records))[records]
 
+        table: Table = {"name": Text(batch.names, records), "length": intervals.lengths(wanted)}
         with batch.naming_failures():
-            likelihood = by_record(self._engine.log_likelihood(symbols, segments))
-            viterbi = by_record(self._engine.viterbi_score(symbols, segments))
-        per_base = None
+            table["log_likelihood"] = by_record(self._engine.log_likelihood(symbols, segments))
+            best = self._engine.viterbi_score(symbols, segments)
+            table["viterbi_log_probability"] = by_record(best)
         if self.log_odds:
             known = intervals.subtract(segments, symbols.unknown)
-            bases = sum_by(known[:, 2], intervals.lengths(known).astype(float), len(batch.records))
-            per_base = divide(by_record(self.log_odds(symbols, segments)), bases[records])
-        return RecordScores(records, intervals.lengths(wanted), likelihood, viterbi, per_base)
+            bases = sum_by(known[:, 2], intervals.lengths(known), len(batch.records))[records]
+            bits = by_record(self.log_odds(symbols, segments))
+            table["log_odds_bits_per_base"] = divide(bits, bases)
+        return table

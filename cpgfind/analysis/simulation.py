@@ -1,21 +1,23 @@
 """Simulated records, with the true labels."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cpgfind.analysis.paths import by_state
+from cpgfind.analysis.paths import by_state, label_names
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.core.options import require_range
+from cpgfind.core.tables import Table, Text
 from cpgfind.hmm.generate import generate
 from cpgfind.hmm.model import Model
 
 log = logging.getLogger(__name__)
 
+NAME_PREFIX = "sequence_"
 DEFAULT_LENGTH = 100_000
 # A model with `end` decides its own lengths, but may have states that never lead there.
 _LONGEST_UNLESS_TOLD = 100_000_000
@@ -39,7 +41,7 @@ class Simulated(NamedTuple):
 
     pieces: Integers  # (start, end, record)
     letters: bytes
-    runs: Integers  # (start, end, record, state number or 1 for an island)
+    labels: Table  # The columns of BED4.
 
 
 def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
@@ -47,6 +49,7 @@ def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
     # Runs that are not reported get the label -1.
     is_detailed = by_state(model, options.states)
     labels = np.arange(model.size) if is_detailed else np.where(model.island, 1, -1)
+    names = label_names(model, options.states)
     alphabet = np.frombuffer(model.alphabet.encode(), np.uint8)
     record, cut, open_run = 0, 0, np.empty((0, 4), np.int64)
     for pieces, states, symbols in generate(model, options.count, longest, options.seed):
@@ -55,8 +58,8 @@ def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
         runs = np.concatenate((open_run, _runs(pieces, labels[states])))
         runs = intervals.join(runs, (runs[1:, 2:] == runs[:-1, 2:]).all(axis=1))
         runs, open_run = runs[:-1], runs[-1:]
-        yield Simulated(pieces, alphabet[symbols].tobytes(), runs[runs[:, 3] >= 0])
-    yield Simulated(np.empty((0, 3), np.int64), b"", open_run[open_run[:, 3] >= 0])
+        yield Simulated(pieces, alphabet[symbols].tobytes(), _table(runs, names))
+    yield Simulated(np.empty((0, 3), np.int64), b"", _table(open_run, names))
     # Where the start is the user's own, it says nothing of how often islands are entered.
     is_typical = model.start is None or model.factors is not None
     if is_typical and 0 < model.initial[model.island].sum() * longest * options.count < 0.01:
@@ -74,3 +77,10 @@ def _runs(pieces: Integers, labels: Integers) -> Integers:
     starts = firsts - bounds[owners] + pieces[owners, 0]
     ends = starts + np.diff(firsts, append=len(labels))
     return np.column_stack((starts, ends, pieces[owners, 2], labels[firsts]))
+
+
+def _table(runs: Integers, names: Sequence[str]) -> Table:
+    starts, ends, records, labels = runs[runs[:, 3] >= 0].T
+    numbers, choices = np.unique(records, return_inverse=True)
+    sequences = Text([f"{NAME_PREFIX}{number}" for number in numbers.tolist()], choices)
+    return {"chrom": sequences, "start": starts, "end": ends, "name": Text(names, labels)}

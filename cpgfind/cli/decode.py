@@ -3,37 +3,16 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.cli.unmethylated import layout_option
+from cpgfind.cli.command import command
 from cpgfind.core.options import refuse
-from cpgfind.errors import OptionError
-from cpgfind.formats.file_names import ISLAND_FORMATS, output_format
-
-evidence_options = shared.together(
-    click.option(
-        "--genes",
-        type=shared.FILE,
-        metavar="FILE",
-        multiple=True,
-        callback=shared.only_one,
-        help="Genes to set beside the islands, as GFF3, GTF or BED.",
-    ),
-    click.option(
-        "--methylation",
-        type=shared.FILE,
-        metavar="FILE",
-        multiple=True,
-        help="Per-CpG read counts to set beside the islands; may be repeated.",
-    ),
-    layout_option,
-)
+from cpgfind.formats.file_names import ISLAND_FORMATS
+from cpgfind.formats.output_streams import OutputFiles
 
 
-@click.command(
-    epilog=shared.examples(
-        "cpgfind decode genome.fa.gz > islands.bed",
-        "cpgfind decode genome.fa.gz --genes genes.gff3 -o islands.tsv --summary islands.html",
-        "cpgfind decode -m durbin --format tsv --region chr20 genome.fa",
-    )
+@command(
+    "cpgfind decode genome.fa.gz > islands.bed",
+    "cpgfind decode genome.fa.gz --genes genes.gff3 -o islands.tsv --summary islands.html",
+    "cpgfind decode -m durbin --format tsv --region chr20 genome.fa",
 )
 @shared.fasta
 @shared.model
@@ -49,13 +28,13 @@ evidence_options = shared.together(
 @click.option(
     "--summary",
     "summaries",
-    type=shared.FILE,
+    type=shared.OUTPUT,
     metavar="FILE",
     multiple=True,
     help="Also describe the run, as a .html page or as .json; may be repeated.",
 )
-@evidence_options
-@click.option("--track-line", is_flag=True, help="Begin with the line that genome browsers want.")
+@shared.evidence
+@shared.track_line
 @click.option("--flanks", is_flag=True, help="Tile each sequence: island, shore, shelf, open_sea.")
 @click.option("--states", is_flag=True, help="Write the whole Viterbi path, as runs of one state.")
 @shared.chrom_sizes
@@ -63,83 +42,55 @@ evidence_options = shared.together(
 @shared.floors
 @shared.reading
 def decode(
-    method: str,
-    threshold: float | None,
-    min_length: int | None,
-    merge: int,
+    files: OutputFiles,
+    output: str,
     format_name: str | None,
     summaries: tuple[str, ...],
-    genes: str | None,
-    methylation: tuple[str, ...],
-    layout: str | None,
     track_line: bool,
     flanks: bool,
     states: bool,
-    **common: Any,
-) -> None:
+    **options: Any,
+) -> str:
     """Find islands, and write them as BED.
 
     FASTA is one or more sequence files, compressed or not, or - for standard input. The BED score
     is the island's log-odds against background in bits, limited to 0-1000. An output named .bb is
     written as bigBed. --genes and --methylation add to the TSV, the GFF3 and the summary.
     """
-    from itertools import chain, starmap
+    from cpgfind.analysis.islands import IslandOptions
+    from cpgfind.output import writers
+    from cpgfind.output.island_writer import island_writer
+    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.search import Evidence, IslandSearch
 
-    from cpgfind.analysis.flanks import FLANK_LENGTH, SHORE_LENGTH
-    from cpgfind.analysis.islands import IslandCaller, IslandOptions
-    from cpgfind.cli import reports
-    from cpgfind.cli.job import Job
-    from cpgfind.genome.dna import is_dna
-    from cpgfind.output.island_writer import track_heading
-    from cpgfind.pipeline.statistics import IslandStatistics
-
-    options = IslandOptions(method, threshold, min_length, merge)
-    evidence = {"genes": genes, "methylation": bool(methylation)}
-    if not methylation:
-        refuse("needs --methylation", layout=layout)
+    calling = IslandOptions(*shared.take(options, "method", "threshold", "min_length", "merge"))
+    evidence = Evidence(*shared.take(options, *Evidence._fields))
+    given = {"genes": evidence.genes, "methylation": bool(evidence.methylation)}
     if flanks or states:
         refuse("must be bed with --flanks or --states", format=format_name not in (None, "bed"))
-        refuse("does not go with --flanks or --states", summary=bool(summaries), **evidence)
+        refuse("does not go with --flanks or --states", summary=bool(summaries), **given)
         format_name = "bed"
     if states:
-        given = {"method": method != "viterbi", "min_length": min_length, "merge": merge > 0}
-        refuse("does not go with --states", flanks=flanks, **given)
-    kinds = {path: output_format(path, ["json", "html"]) for path in summaries}
-    with Job(
-        formats=[format_name] if format_name else [*ISLAND_FORMATS, "bigbed"],
-        also_read=[genes, *methylation],
-        also_written=summaries,
-        **common,
-    ) as job:
-        if not summaries and job.format not in ("tsv", "gff3"):
-            refuse("needs --summary, or an output in TSV or GFF3", **evidence)
-        refuse("is for text, not bigBed", track_line=track_line and job.format == "bigbed")
-        model = job.load_model()
-        if job.format == "ucsc" and not is_dna(model.alphabet):
-            raise OptionError("--format ucsc needs a DNA model")
-        title = "Viterbi path" if states else "Islands and flanks" if flanks else "CpG islands"
-        heading = track_heading(title) if track_line else b""
-        if states:
-            job.write(chain([heading], reports.state_path(model, job.batches(model), job.threads)))
-            return
-        caller = IslandCaller(model, options, job.threads)
-        if flanks:
-            tiles = reports.flank_tiles(caller, job.batches(model, caller.reach(FLANK_LENGTH)))
-            job.write(chain([heading], tiles))
-        elif summaries or job.format in ("gff3", "bigbed") or any(evidence.values()):
-            # A plain run does not pay for importing these.
-            from cpgfind.cli.evidence import Evidence
-            from cpgfind.cli.publishing import publish
-            from cpgfind.pipeline.provenance import provenance
+        chosen = {"method": calling.method != "viterbi", "merge": calling.merge > 0}
+        refuse("does not go with --states", flanks=flanks, min_length=calling.min_length, **chosen)
+    file = files.open(output, [format_name] if format_name else [*ISLAND_FORMATS, "bigbed"])
+    summary_files = [files.open(path, ["json", "html"]) for path in summaries]
+    if not summaries and file.format not in ("tsv", "gff3"):
+        refuse("needs --summary, or an output in TSV or GFF3", **given)
+    refuse("is for text, not bigBed", track_line=track_line and file.format == "bigbed")
+    title = "Viterbi path" if states else "Islands and flanks" if flanks else "CpG islands"
+    heading = writers.track_line(title) if track_line else ""
 
-            record = provenance(caller, common["model"], job.sequences, genes, methylation, layout)
-            with Evidence(caller, genes, methylation, layout) as opened:
-                # The shore of an island outside a region may reach into it.
-                margin = SHORE_LENGTH if methylation else 0
-                called = caller.call_each(opened.batches(job, margin), margin)
-                publish(job, starmap(opened.describe, called), record, kinds, heading)
-        else:
-            called = caller.call_each(job.batches(model, caller.reach()))
-            calls = (IslandStatistics(caller, batch, islands) for batch, islands in called)
-            job.write(chain([heading], reports.islands(calls, job.format)))
-        job.summary = f"{caller.count:,} islands cover {caller.covered:,} bases"
+    pipeline = Pipeline(**options)
+    if flanks or states:
+        tables = pipeline.flanks(calling) if flanks else pipeline.state_path()
+        writers.write(tables, pipeline.sequences, writers.TextWriter(file, heading))
+        return ""
+    search = IslandSearch(pipeline, calling, evidence, summarise=bool(summaries))
+    writer = island_writer(file, heading, search)
+    writers.write(search.tables(writer.columns), pipeline.sequences, writer)
+    for summary_file in summary_files:
+        from cpgfind.output.summary_page import summary_text
+
+        summary_file.write(summary_text(search.summary, summary_file.format))
+    return f"{search.caller.count:,} islands cover {search.caller.covered:,} bases"

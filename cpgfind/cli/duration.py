@@ -3,14 +3,14 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
+from cpgfind.cli.command import command
 from cpgfind.core.options import DISTRIBUTIONS, EIGHT_STATE_MODEL
+from cpgfind.formats.output_streams import OutputFiles
 
 
-@click.command(
-    epilog=shared.examples(
-        "cpgfind duration minimum -m durbin --shortest 200 --mean 1000 -o minimum.yaml",
-        "cpgfind duration negative-binomial -m durbin --stages 4 --mean 1000 -o peaked.yaml",
-    )
+@command(
+    "cpgfind duration minimum -m durbin --shortest 200 --mean 1000 -o minimum.yaml",
+    "cpgfind duration negative-binomial -m durbin --stages 4 --mean 1000 -o peaked.yaml",
 )
 @click.argument("distribution", type=click.Choice(list(DISTRIBUTIONS)), metavar="DISTRIBUTION")
 @shared.model_option(
@@ -24,7 +24,7 @@ from cpgfind.core.options import DISTRIBUTIONS, EIGHT_STATE_MODEL
     "--stages", type=int, metavar="R", help="Geometric stages to add up; more is narrower."
 )
 @shared.quiet
-def duration(distribution: str, model: str, output: str, quiet: bool, **settings: Any) -> None:
+def duration(files: OutputFiles, output: str, **options: Any) -> str:
     """Derive a model with a chosen distribution of island lengths.
 
     \b
@@ -34,11 +34,9 @@ def duration(distribution: str, model: str, output: str, quiet: bool, **settings
       range              --shortest --longest    uniform between them
       negative-binomial  --stages --mean
     """
-    from cpgfind.cli.job import Job
-    from cpgfind.hmm.island_lengths import derive
+    from cpgfind.api import with_duration
     from cpgfind.model_file.model_writer import model_text
 
-    with Job(output, formats=["yaml"], model=model, quiet=quiet) as job:
-        derived = derive(job.load_model(), distribution, **settings)
-        job.write([model_text(derived).encode()])
-        job.summary = f"derived {derived.size:,} states"
+    file, derived = files.open(output, ["yaml"]), with_duration(**options)
+    file.write(model_text(derived).encode())
+    return f"derived {derived.size:,} states"

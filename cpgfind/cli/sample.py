@@ -3,9 +3,11 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
+from cpgfind.cli.command import command
+from cpgfind.formats.output_streams import OutputFiles
 
 
-@click.command(epilog=shared.examples("cpgfind sample -n 100 --seed 1 promoter.fa > paths.bed"))
+@command("cpgfind sample -n 100 --seed 1 promoter.fa > paths.bed")
 @shared.fasta
 @shared.model
 @shared.output
@@ -15,17 +17,18 @@ from cpgfind.cli import shared
 @shared.region
 @shared.floors
 @shared.reading
-def sample(count: int, seed: int, states: bool, **common: Any) -> None:
+def sample(
+    files: OutputFiles, output: str, count: int, seed: int, states: bool, **options: Any
+) -> None:
     """Draw paths from the exact posterior, as BED.
 
     Rows are named sample_1, sample_2 and so on, or sample_1:STATE with --states. No island is
     dropped for its length.
     """
-    from cpgfind.analysis.paths import Sampler
-    from cpgfind.cli import reports
-    from cpgfind.cli.job import Job
+    from cpgfind.analysis.paths import by_state
+    from cpgfind.output.writers import SampleWriter, write
+    from cpgfind.pipeline.runs import Pipeline
 
-    with Job(formats=["bed"], **common) as job:
-        model = job.load_model()
-        sampler = Sampler(model, count, seed, states, job.threads)
-        job.write(reports.samples(sampler, job.batches(model, sampler.reach)))
+    file, pipeline = files.open(output, ["bed"]), Pipeline(**options)
+    writer = SampleWriter(file, by_state(pipeline.model, states))
+    write(pipeline.samples(count, seed, states), pipeline.sequences, writer)

@@ -13,16 +13,23 @@ from cpgfind.core.options import (
     UNLABELLED_POLICIES,
 )
 from cpgfind.formats.file_names import SEQUENCE_FORMATS
+from cpgfind.methylation.layouts import LAYOUTS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
-# The readers and writers report their own errors; the type is here for shell completion.
-FILE = click.Path(allow_dash=True, readable=False)
+# The readers and writers report their own errors. These types say which options are files, to the
+# shell's completion and to command.py.
+INPUT, OUTPUT, MODEL = (click.Path(allow_dash=True, readable=False) for _ in range(3))
 
 
 def examples(*lines: str) -> str:
     """An epilog that click will not rewrap."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def take(options: dict[str, Any], *names: str) -> list[Any]:
+    """Remove some options, and return their values."""
+    return [options.pop(name) for name in names]
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -51,6 +58,7 @@ def only_one(context: click.Context, parameter: object, values: tuple[str, ...])
 def model_option(*names: str, help: str, default: str | None = None) -> Decorator:
     return click.option(
         *names,
+        type=MODEL,
         default=default,
         show_default=True,
         metavar="NAME|YAML",
@@ -61,18 +69,18 @@ def model_option(*names: str, help: str, default: str | None = None) -> Decorato
 
 def fasta_option(help: str) -> Decorator:
     return click.option(
-        "--fasta", required=True, multiple=True, type=FILE, metavar="FASTA", help=help
+        "--fasta", required=True, multiple=True, type=INPUT, metavar="FASTA", help=help
     )
 
 
-fasta = click.argument("fasta", nargs=-1, required=True, type=FILE)
+fasta = click.argument("fasta", nargs=-1, required=True, type=INPUT)
 model = model_option(
     "-m", "--model", default=DEFAULT_MODEL, help="A shipped model or a model file."
 )
 output = click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=OUTPUT,
     default="-",
     metavar="FILE",
     help="Write here, whole or not at all, in the format and compression that the name says.",
@@ -84,7 +92,7 @@ region = click.option(
     help="Limit the output to this region, 1-based and inclusive as in samtools; may be repeated.",
 )
 chrom_sizes = click.option(
-    "--chrom-sizes", type=FILE, metavar="FILE", help="Also write each sequence's name and length."
+    "--chrom-sizes", type=OUTPUT, metavar="FILE", help="Also write each sequence's name and length."
 )
 seed = click.option("--seed", default=0, show_default=True, help="Seed of the random numbers.")
 unlabelled = click.option(
@@ -148,4 +156,30 @@ floors = together(
         metavar="X",
         help="Least G+C fraction around an island; 0 for no floor.  [default: the model's]",
     ),
+)
+track_line = click.option(
+    "--track-line", is_flag=True, help="Begin with the line that genome browsers want."
+)
+layout = click.option(
+    "--layout",
+    type=click.Choice(list(LAYOUTS)),
+    help="The columns of the methylation files.  [default: recognised in each file]",
+)
+evidence = together(
+    click.option(
+        "--genes",
+        type=INPUT,
+        metavar="FILE",
+        multiple=True,
+        callback=only_one,
+        help="Genes to set beside the islands, as GFF3, GTF or BED.",
+    ),
+    click.option(
+        "--methylation",
+        type=INPUT,
+        metavar="FILE",
+        multiple=True,
+        help="Per-CpG read counts to set beside the islands; may be repeated.",
+    ),
+    layout,
 )

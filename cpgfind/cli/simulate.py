@@ -3,12 +3,12 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
+from cpgfind.cli.command import command
 from cpgfind.core.options import SIMULATED_MODEL, refuse
+from cpgfind.formats.output_streams import OutputFiles
 
 
-@click.command(
-    epilog=shared.examples("cpgfind simulate -m casino --length 300 --labels truth.bed > rolls.fa")
-)
+@command("cpgfind simulate -m casino --length 300 --labels truth.bed > rolls.fa")
 @shared.model_option(
     "-m", "--model", default=SIMULATED_MODEL, help="A shipped model or a model file."
 )
@@ -21,28 +21,25 @@ from cpgfind.core.options import SIMULATED_MODEL, refuse
 )
 @click.option("-n", "--count", default=1, show_default=True, help="How many sequences to make.")
 @shared.seed
-@click.option("--labels", type=shared.FILE, metavar="BED", help="Write the true islands here.")
+@click.option("--labels", type=shared.OUTPUT, metavar="BED", help="Write the true islands here.")
 @click.option("--states", is_flag=True, help="Label every run of one state, not only the islands.")
 @shared.quiet
 def simulate(
-    length: int | None, count: int, seed: int, labels: str | None, states: bool, **common: Any
-) -> None:
+    files: OutputFiles, output: str, labels: str | None, model: str, **options: Any
+) -> str:
     """Generate FASTA from a model, with its true labels."""
-    from cpgfind.analysis import paths, simulation
-    from cpgfind.cli import reports
-    from cpgfind.cli.job import Job
+    from cpgfind.analysis import simulation
+    from cpgfind.model_file.catalog import load_model
+    from cpgfind.output.fasta_writer import print_fasta
+    from cpgfind.output.writers import TextWriter, Writer
 
+    settings = simulation.SimulationOptions(**options)
     if labels is None:
-        refuse("needs --labels", states=states)
-    with Job(formats=["fasta"], labels_output=labels, **common) as job:
-        model = job.load_model()
-        parts = simulation.simulate(
-            model, simulation.SimulationOptions(length, count, seed, states)
-        )
-        bed_file, fasta_file = job.open(labels) if labels else None, job.open()
-        for fasta, bed in reports.simulated(parts, paths.label_names(model, states)):
-            fasta_file.write(fasta)
-            if bed_file:
-                bed_file.write(bed)
-                bed_file.flush()
-        job.summary = f"simulated {count:,} sequences"
+        refuse("needs --labels", states=settings.states)
+    fasta = files.open(output, ["fasta"])
+    truth = TextWriter(files.open(labels, ["bed"])) if labels else Writer()
+    for part in simulation.simulate(load_model(model), settings):
+        fasta.write(print_fasta(part.pieces, part.letters))
+        truth.add(part.labels)
+    fasta.write(b"\n")
+    return f"simulated {settings.count:,} sequences"

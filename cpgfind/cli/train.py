@@ -3,28 +3,29 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.core.options import TRAINING_METHODS, UPDATES
+from cpgfind.cli.command import command
+from cpgfind.core.options import UPDATES
+from cpgfind.formats.output_streams import OutputFiles
+from cpgfind.training.methods import METHODS
 
 
-@click.command(
-    epilog=shared.examples(
-        "cpgfind train genome.fa.gz -o species.yaml",
-        "cpgfind train chr20.fa.gz --labels unmethylated.bed -o model.yaml",
-        "cpgfind train genome.fa.gz --method baum-welch -o eight-states.yaml",
-    )
+@command(
+    "cpgfind train genome.fa.gz -o species.yaml",
+    "cpgfind train chr20.fa.gz --labels unmethylated.bed -o model.yaml",
+    "cpgfind train genome.fa.gz --method baum-welch -o eight-states.yaml",
 )
 @shared.fasta
 @shared.output
 @click.option(
     "--labels",
     multiple=True,
-    type=shared.FILE,
+    type=shared.INPUT,
     metavar="BED",
     help="Known islands, or known states; may be repeated.",
 )
 @click.option(
     "--method",
-    type=click.Choice(TRAINING_METHODS),
+    type=click.Choice(list(METHODS)),
     help="[default: discriminative with labels, adapt without]",
 )
 @shared.model_option("-m", "--model", help="The model to start from.  [default: built in]")
@@ -68,15 +69,7 @@ from cpgfind.core.options import TRAINING_METHODS, UPDATES
 @click.option("--name", default="", help="A name to record in the model.")
 @click.option("--description", default="", help="A description to record in the model.")
 @shared.reading
-def train(
-    fasta: tuple[str, ...],
-    output: str,
-    mask: bool,
-    input_format: str | None,
-    quiet: bool,
-    labels: tuple[str, ...],
-    **options: Any,
-) -> None:
+def train(files: OutputFiles, output: str, labels: tuple[str, ...], **options: Any) -> str:
     """Fit a model to sequence, with labels or without.
 
     Without labels, the default model is adapted to a new species: it learns to pass over that
@@ -85,16 +78,9 @@ def train(
     are for.
     """
     from cpgfind import api
-    from cpgfind.cli.job import Job
-    from cpgfind.model_file.catalog import model_path
     from cpgfind.model_file.model_writer import model_text
 
-    others = [*labels, options["prior"] and model_path(options["prior"])]
-    reading: dict[str, Any] = {"mask": mask, "input_format": input_format, "quiet": quiet}
-    with Job(
-        output, formats=["yaml"], fasta=fasta, model=options["model"], also_read=others, **reading
-    ) as job:
-        file = job.open()  # First, so that a bad path does not waste the training.
-        model = api.train(job.sequences, labels or None, progress=job.progress, **options)
-        file.write(model_text(model).encode())
-        job.summary = f"trained {model.size:,} states on {model.training['data']['length']:,} bases"
+    file, console = files.open(output, ["yaml"]), click.get_current_context().obj
+    model = api.train(labels=labels or None, progress=console.progress, **options)
+    file.write(model_text(model).encode())
+    return f"trained {model.size:,} states on {model.training['data']['length']:,} bases"

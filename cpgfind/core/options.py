@@ -9,7 +9,6 @@ EIGHT_STATE_MODEL = "human"
 # The trained models are made for decoding, and enter an island once in a gigabase.
 SIMULATED_MODEL = "durbin"
 DECODING_METHODS = ("viterbi", "posterior")
-TRAINING_METHODS = ("adapt", "discriminative", "counts", "baum-welch", "viterbi")
 UPDATES = ("tied", "all")
 UNLABELLED_POLICIES = ("auto", "skip", "background")
 DISTRIBUTIONS = {

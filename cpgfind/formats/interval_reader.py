@@ -1,84 +1,145 @@
-"""Read labels, calls, truths and tracks: BED and tables like it, GFF3, or rows in memory."""
+"""Read intervals: BED and tables like it, GFF3, or rows and data frames in memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from numbers import Real
 from reprlib import repr as abbreviated
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 
-from cpgfind.core.arrays import Integers
+from cpgfind.core import intervals
+from cpgfind.core.arrays import Flags, Integers
+from cpgfind.core.tables import Text
 from cpgfind.errors import FileError
-from cpgfind.formats.input_streams import display_name, open_text
 from cpgfind.formats.interval_columns import (
     GFF,
-    MAX_POSITION,
+    PER_SITE,
+    ROWS_JUDGED,
+    STRANDS,
+    VOCABULARY,
     Columns,
     find_columns,
-    is_header,
-    position,
 )
-from cpgfind.formats.table_rows import Row, table_rows
+from cpgfind.formats.table_block import MAX_POSITION, Block
+from cpgfind.formats.table_reader import meanings_of, open_table
 
-# A table is judged by this many rows, so that a huge one of the wrong kind is refused at once.
-_ROWS_JUDGED = 1000
 # A site is a C, a CpG or a CHG. Fewer rows than this could be short regions.
 _WIDEST_SITE, _FEWEST_SITES = 3, 3
-_PER_SITE = (
-    "this is a per-site file, of single bases or CpGs, but regions are needed; for methylation "
-    "levels, make them with `cpgfind unmethylated FILE --fasta FASTA`"
-)
 # The Sequence Ontology's name and number.
 _ISLAND_TYPES = ("CpG_island", "SO:0000307")
+_IN_MEMORY = "the intervals"
 
 
-class LabelFile(NamedTuple):
-    """Parallel columns, with an item for each interval."""
+@dataclass(frozen=True, eq=False)
+class IntervalFile:
+    """Parallel columns, with an item for each interval. Positions are 0-based and half-open."""
 
     source: str
-    sequences: list[str]
+    sequences: Text
     intervals: Integers
-    names: list[str]
-    lines: list[int]
+    names: Text
+    lines: Integers
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def where(self, keep: Flags) -> "IntervalFile":
+        sequences, names = self.sequences[keep].reworded(), self.names[keep].reworded()
+        return IntervalFile(self.source, sequences, self.intervals[keep], names, self.lines[keep])
 
 
-class _Interval(NamedTuple):
-    sequence: str
-    start: int
-    end: int
-    name: str
-    line: int
+def intervals_in(block: Block, columns: Columns) -> IntervalFile:
+    block.refuse(block.widths < columns.start + 2, "expected a sequence name, a start and an end")
+    starts, ends = block.positions(columns.start), block.positions(columns.start + 1)
+    block.refuse(starts < columns.origin, "expected a start from 1, not '0'")
+    if (starts > ends).any():
+        row = int(np.argmax(starts > ends))
+        raise block.error(row, f"the start, {starts[row]}, is after the end, {ends[row]}")
+    sequences = block.words(columns.sequence)
+    if columns is GFF:
+        sequences = sequences.reworded(lambda name: unquote(name, errors="surrogateescape"))
+    names = Text([""], np.zeros_like(starts)) if columns.name is None else block.words(columns.name)
+    spans = intervals.between(starts - columns.origin, ends)
+    return IntervalFile(block.source, sequences, spans, names, block.lines)
 
 
-def read_labels(path: str, allow_sites: bool = True) -> LabelFile:
+def strands_in(block: Block, columns: Columns) -> Integers:
+    """1, -1, or 0 for none."""
+    if columns.strand is None:
+        return np.zeros(len(block), np.int64)
+    signs = block.words(columns.strand)
+    message = f"expected a strand in column {columns.strand + 1}: +, - or ."
+    block.refuse(~signs.map(STRANDS.__contains__, bool), message)
+    return signs.map(STRANDS.__getitem__, int)
+
+
+def joined(source: str, parts: Sequence[IntervalFile]) -> IntervalFile:
+    return IntervalFile(
+        source,
+        Text.of(chain.from_iterable(part.sequences.tolist() for part in parts)),
+        np.concatenate([np.empty((0, 2), np.int64), *(part.intervals for part in parts)]),
+        Text.of(chain.from_iterable(part.names.tolist() for part in parts)),
+        np.concatenate([np.empty(0, np.int64), *(part.lines for part in parts)]),
+    )
+
+
+def read_labels(path: str, allow_sites: bool = True) -> IntervalFile:
     """Without `allow_sites`, a file of single sites is an error: none of them is an island."""
-    source = display_name(path)
-    with open_text(path) as stream:
-        header, head, rest = _opening(table_rows(source, stream))
-        if not head:
-            return _collected(source, [], allow_sites)
-        if _lists_cytosines(head[0]):
-            raise FileError(source, _PER_SITE)
-        columns = find_columns(source, header, head)
-        found = (_interval(source, row, columns) for row in chain(head, rest))
-        return _collected(
-            source, _features(source, found) if columns is GFF else found, allow_sites
-        )
+    with open_table(path) as table:
+        columns, parts = find_columns(table), list[IntervalFile]()
+        for block in table:
+            parts.append(intervals_in(block, columns))
+            if len(parts) == 1 and columns is not GFF:
+                _refuse_sites(parts[0], allow_sites)
+    file = joined(table.source, parts)
+    if columns is GFF:
+        file = _of_one_type(file)
+        _refuse_sites(file, allow_sites)
+    return file.where(intervals.lengths(file.intervals) > 0)
 
 
-def given_labels(rows: Iterable[Sequence[Any]], allow_sites: bool = True) -> LabelFile:
-    """Intervals in memory: each is a sequence name, a start, an end and perhaps a name."""
-    source, found = "the intervals", []
-    for number, row in enumerate(rows if isinstance(rows, Iterable) else [rows], 1):
+def given_labels(given: Any, allow_sites: bool = True) -> IntervalFile:
+    """A data frame, or rows that are each a sequence name, a start, an end and perhaps a name."""
+    rows = _rows_of_frame(given) if is_frame(given) else given
+    rows = list(rows) if isinstance(rows, Iterable) else [rows]
+    for row in rows:
         if not is_interval(row):
-            raise FileError(source, f"expected (sequence, start, end), not {abbreviated(row)}")
-        sequence, start, end, name, *_ = *row, ""
-        if not 0 <= start <= end < MAX_POSITION or start % 1 or end % 1:
-            raise FileError(source, f"{start}-{end} is not an interval")
-        found.append(_Interval(str(sequence), int(start), int(end), str(name), number))
-    return _collected(source, found, allow_sites)
+            raise FileError(_IN_MEMORY, f"expected (sequence, start, end), not {abbreviated(row)}")
+        if not 0 <= row[1] <= row[2] < MAX_POSITION or row[1] % 1 or row[2] % 1:
+            raise FileError(_IN_MEMORY, f"{row[1]}-{row[2]} is not an interval")
+    file = IntervalFile(
+        _IN_MEMORY,
+        Text.of(str(row[0]) for row in rows),
+        np.array([row[1:3] for row in rows], np.int64).reshape(-1, 2),
+        Text.of(str(row[3]) if len(row) > 3 else "" for row in rows),
+        1 + np.arange(len(rows)),
+    )
+    _refuse_sites(file, allow_sites)
+    return file.where(intervals.lengths(file.intervals) > 0)
+
+
+def is_frame(given: object) -> bool:
+    """Whether something in memory has named columns, as from pandas, polars or `island_table`."""
+    return isinstance(given, Mapping) or hasattr(given, "columns")
+
+
+def _rows_of_frame(frame: Any) -> Iterable[Sequence[Any]]:
+    """Titles choose the columns, in any order. Columns that are only numbered are BED's."""
+    titles = list(getattr(frame, "columns", frame))
+    meanings = meanings_of(list(map(str, titles)), VOCABULARY)
+    wanted = [meaning for meaning in ("sequence", "start", "end", "name") if meaning in meanings]
+    if wanted[:3] == ["sequence", "start", "end"]:
+        titles = [titles[meanings.index(meaning)] for meaning in wanted]
+    elif any(isinstance(title, str) for title in titles):
+        message = f"expected columns named chrom, start and end, not {abbreviated(titles)}"
+        raise FileError(_IN_MEMORY, message)
+    try:
+        return list(zip(*(frame[title] for title in titles[:4]), strict=True))
+    except (TypeError, ValueError):
+        raise FileError(_IN_MEMORY, "expected columns that are all of one length") from None
 
 
 def is_interval(row: object) -> bool:
@@ -88,82 +149,24 @@ def is_interval(row: object) -> bool:
     return isinstance(row[1], Real) and isinstance(row[2], Real)
 
 
-def _opening(rows: Iterator[Row]) -> tuple[Row | None, list[Row], Iterator[Row]]:
-    """The header or else the last comment, the first rows below it, and the others."""
-    comment, head = None, []
-    for row in rows:
-        if not row.is_comment:
-            head.append(row)
-            break
-        comment = row
-    rest = (row for row in rows if not row.is_comment)
-    head += islice(rest, _ROWS_JUDGED)
-    if head and is_header(head[0], has_rows_below=len(head) > 1):
-        return head[0], head[1:], rest
-    return comment, head, rest
-
-
-def _lists_cytosines(row: Row) -> bool:
-    """Whether the row has one position, and a strand in place of an end."""
-    first, second, third, *_ = *row.fields, "", ""
-    is_report = second.isdigit() and third in ("+", "-")  # Bismark's CpG report, or dnmtools.
-    is_methyl_kit = first == f"{second}.{third}"
-    return is_report or is_methyl_kit
-
-
-def _interval(source: str, row: Row, columns: Columns) -> _Interval:
-    fields = row.fields
-    if len(fields) < columns.start + 2:
-        raise FileError(source, "expected a sequence name, a start and an end", row.line)
-
-    def number(text: str, least: int) -> int:
-        value = position(text)
-        if value is None or value < least:
-            message = f"expected a position, a whole number from {least}, not {text[:40]!r}"
-            raise FileError(source, message, row.line)
-        return value
-
-    start, end = number(fields[columns.start], columns.origin), number(fields[columns.start + 1], 0)
-    if start > end:
-        raise FileError(source, f"the start, {start}, is after the end, {end}", row.line)
-    name = fields[columns.name] if columns.name and columns.name < len(fields) else ""
-    return _Interval(fields[columns.sequence], start - columns.origin, end, name, row.line)
-
-
-def _features(source: str, found: Iterable[_Interval]) -> list[_Interval]:
+def _of_one_type(features: IntervalFile) -> IntervalFile:
     """The islands of a GFF3 file, or else all its features if they are of one type."""
-    features = list(found)
-    islands = [feature for feature in features if feature.name in _ISLAND_TYPES]
-    types = list(dict.fromkeys(feature.name for feature in features))
-    if not islands and len(types) > 1:
-        shown = ", ".join(types[:3])
-        raise FileError(source, f"the features are of several types, such as {shown}; keep one")
-    return [
-        feature._replace(sequence=unquote(feature.sequence, errors="surrogateescape"))
-        for feature in islands or features
-    ]
+    is_island = features.names.map(_ISLAND_TYPES.__contains__, bool)
+    if not is_island.any() and len(features.names.words) > 1:
+        shown = ", ".join(features.names.words[:3])
+        message = f"the features are of several types, such as {shown}; keep one"
+        raise FileError(features.source, message)
+    return features.where(is_island) if is_island.any() else features
 
 
-def _collected(source: str, found: Iterable[_Interval], allow_sites: bool) -> LabelFile:
-    rest = iter(found)
-    head = list(islice(rest, _ROWS_JUDGED))
-    # Bismark gives a site as an empty interval, which could not even be drawn.
-    if _are_sites(head) and not (allow_sites and any(row.start < row.end for row in head)):
-        raise FileError(source, _PER_SITE)
-    kept = [row for row in chain(head, rest) if row.start < row.end]
-    return LabelFile(
-        source,
-        [row.sequence for row in kept],
-        np.array([(row.start, row.end) for row in kept], np.int64).reshape(-1, 2),
-        [row.name for row in kept],
-        [row.line for row in kept],
-    )
-
-
-def _are_sites(rows: Sequence[_Interval]) -> bool:
+def _refuse_sites(file: IntervalFile, allow_sites: bool) -> None:
     """The runs of a state path are as narrow as sites, but each starts where the last ended."""
-    narrow = sum(row.end - row.start <= _WIDEST_SITE for row in rows)
-    pairs = [(last, row) for last, row in pairwise(rows) if last.sequence == row.sequence]
-    touching = sum(last.end == row.start for last, row in pairs)
-    is_path = touching > 0.8 * len(pairs)
-    return len(rows) >= _FEWEST_SITES and narrow >= 0.9 * len(rows) and not is_path
+    rows, sequences = file.intervals[:ROWS_JUDGED], file.sequences.choices[:ROWS_JUDGED]
+    lengths = intervals.lengths(rows)
+    # Bismark gives a site as an empty interval, which could not even be drawn.
+    if len(rows) < _FEWEST_SITES or (allow_sites and lengths.any()):
+        return
+    touches_last = (rows[1:, 0] == rows[:-1, 1])[sequences[1:] == sequences[:-1]]
+    is_path = touches_last.sum() > 0.8 * len(touches_last)
+    if np.mean(lengths <= _WIDEST_SITE) >= 0.9 and not is_path:
+        raise FileError(file.source, PER_SITE)

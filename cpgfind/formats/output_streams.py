@@ -4,15 +4,15 @@ import errno
 import io
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import combinations, product
 from pathlib import Path
 from typing import IO, Any
 
-from cpgfind.errors import FileError
-from cpgfind.formats.compression import compressing
-from cpgfind.formats.file_names import ending_of
+from cpgfind.errors import FileError, OptionError
+from cpgfind.formats.file_names import ending_of, output_format
 from cpgfind.formats.scratch import scratch_file
 
 STANDARD_OUTPUT = "-"
@@ -29,7 +29,7 @@ def _is_stream(path: str) -> bool:
 
 
 @contextmanager
-def _blaming(path: str) -> Iterator[None]:
+def blaming_output(path: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -48,63 +48,87 @@ class _OutputFile(io.FileIO):
         self._path = path
 
     def write(self, data: Any) -> int:
-        with _blaming(self._path):
+        with blaming_output(self._path):
             return super().write(data)
 
 
 @contextmanager
-def _replacing(path: str, suffix: str = "") -> Iterator[Path]:
+def _replacing(path: str) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` if the block ends well."""
-    with _blaming(path):
+    with blaming_output(path):
         target = Path(os.path.realpath(path))  # A symbolic link stays one.
         if path.endswith(os.sep):
             raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
         if target.exists() and not os.access(target, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        with scratch_file(target.parent, suffix) as scratch:
+        with scratch_file(target.parent) as scratch:
             if target.exists():
                 shutil.copymode(target, scratch)
             yield scratch
             scratch.replace(target)
 
 
-@contextmanager
-def open_output(path: str, publishing: ExitStack | None = None) -> Iterator[IO[bytes]]:
-    """Open a file or `-` for writing, compressed if its name says so.
+class Output:
+    """A file or `-`, open for writing, and compressed if its name says so."""
 
-    The file gets its name when the block ends or, if that is given, when `publishing` does.
-    """
-    with _blaming(path), ExitStack() as stack:
-        place: Path | None = None
-        if path != STANDARD_OUTPUT:
-            is_stream = _is_stream(path)
-            place = (
-                Path(path) if is_stream else (publishing or stack).enter_context(_replacing(path))
-            )
-        file = stack.enter_context(io.BufferedWriter(_OutputFile(path, place)))
-        compression = ending_of(path).compression
-        output = compressing(file, compression) if compression else file
-        try:
-            yield output
-        except BaseException:
-            # Write nothing more: a proper ending would tell a pipe's reader that all went well.
-            file.raw.close()
-            with suppress(OSError, ValueError):
-                output.close()
-            raise
-        output.close()
+    def __init__(self, path: str, format: str, place: Path | None) -> None:
+        self.path, self.format, self.place = path, format, place
+        self._file = io.BufferedWriter(_OutputFile(path, place))
+        self._stream: IO[bytes] = self._file
+        if compression := ending_of(path).compression:
+            from cpgfind.formats.compression import compressing  # --help need not wait for this.
+
+            self._stream = compressing(self._file, compression)
+
+    def write(self, chunk: bytes | memoryview) -> None:
+        self._stream.write(chunk)
+        self._stream.flush()  # The reader of a pipe is waiting.
+
+    def close(self, failure: type[BaseException] | None, *details: object) -> None:
+        if failure:  # Write nothing more: a proper ending would tell a pipe that all went well.
+            self._file.raw.close()
+        with suppress(OSError, ValueError) if failure else blaming_output(self.path), self._file:
+            self._stream.close()
 
 
-@contextmanager
-def seekable_output(path: str, suffix: str) -> Iterator[Path]:
-    """For a library that must have a real file with this suffix, even if `path` is a pipe."""
-    with _blaming(path):
-        if not _is_stream(path):
-            with _replacing(path, suffix) as scratch:
-                yield scratch
-            return
-        folder = Path(tempfile.gettempdir())
-        with open_output(path) as output, scratch_file(folder, suffix) as scratch:
-            yield scratch
-            with scratch.open("rb") as file:
-                shutil.copyfileobj(file, output)
+class OutputFiles(ExitStack):
+    """Outputs that get their names together, and only if the block ends well."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Entered first and so left last: no output gets its name until all are complete.
+        self._publishing = self.enter_context(ExitStack())
+
+    def open(self, path: str, formats: Sequence[str]) -> Output:
+        """`formats` are those that the output can take, the default first. Its name chooses."""
+        chosen, place = output_format(path, formats), None
+        with blaming_output(path):
+            if not _is_stream(path):
+                place = self._publishing.enter_context(_replacing(path))
+            elif path != STANDARD_OUTPUT:
+                place = Path(path)
+            output = Output(path, chosen, place)
+        self.push(output.close)
+        return output
+
+
+def require_separate(inputs: list[str], outputs: list[str]) -> None:
+    """Refuse outputs that would overwrite an input, or one another."""
+    if inputs.count("-") > 1:
+        raise OptionError("standard input can be read only once")
+    for written, read in product(outputs, inputs):
+        if _identity(written, 1) == _identity(read, 0) and (read == "-" or Path(read).exists()):
+            name = "standard output" if written == "-" else written
+            raise FileError(name, "this output is also an input, and would be lost")
+    for first, second in combinations(outputs, 2):
+        if first == second == "-" or _identity(first, 1) == _identity(second, 1):
+            raise OptionError("two outputs go to the same place")
+
+
+def _identity(path: str, descriptor: int) -> object:
+    """Something that is equal for two names of one ordinary file, whether or not it exists yet."""
+    try:
+        status = os.fstat(descriptor) if path == "-" else Path(path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else object()

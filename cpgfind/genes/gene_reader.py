@@ -1,79 +1,86 @@
 """Read a gene file: GFF3, GTF or BED, told apart by its first row."""
 
-from collections.abc import Iterable
+import logging
+from collections import Counter
 from dataclasses import replace
-from itertools import chain
-from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cpgfind.core import intervals
+from cpgfind.core.tables import Text
 from cpgfind.errors import FileError
-from cpgfind.formats.input_streams import display_name, open_text
-from cpgfind.formats.interval_columns import MAX_POSITION, is_gff
-from cpgfind.formats.text_table import Block, read_blocks
-from cpgfind.genes._attributes import read_features
-from cpgfind.genes.transcripts import STRANDS, Transcripts
+from cpgfind.formats.interval_columns import GFF, Columns, find_columns
+from cpgfind.formats.interval_reader import IntervalFile, intervals_in, joined, strands_in
+from cpgfind.formats.table_reader import TableReader, open_table
+from cpgfind.genes.assembling import LONGEST_INTRON, assembled, gene_id, gene_names
+from cpgfind.genes.features import OTHER, FeatureRows
+from cpgfind.genes.transcripts import Transcripts, number_loci
 
-_SEQUENCE, _START, _END, _NAME, _STRAND = 0, 1, 2, 3, 5
-_TYPES = {_SEQUENCE: object, _START: float, _END: float, _NAME: object, _STRAND: object}
+log = logging.getLogger(__name__)
 
 
 def read_genes(path: str) -> Transcripts:
-    source = display_name(path)
-    with open_text(path) as stream:
-        blocks = map(_split_at_tabs, read_blocks(source, stream))
-        first = next(blocks, None)
-        if first is None:
-            raise FileError(source, "there are no genes; expected GFF3, GTF or BED")
-        if is_gff(first.fields(0)):
-            return _read_gff(first, stream)
-        if len(first.fields(0)) <= _END:
-            raise first.error(0, "expected a sequence name, a start and an end")
-        return _read_bed(source, chain([first], blocks), len(first.fields(0)))
+    with open_table(path) as table:
+        columns = find_columns(table)
+        if table.first is None:
+            raise FileError(table.source, "there are no genes; expected GFF3, GTF or BED")
+        return _read_gff(table) if columns is GFF else _read_bed(table, columns)
 
 
-def _split_at_tabs(block: Block) -> Block:
-    """Where there are tabs, a name may have spaces in it."""
-    return replace(block, delimiter="\t") if block.rows[0].count("\t") >= _END else block
-
-
-def _read_gff(first: Block, rest: IO[str]) -> Transcripts:
-    if '\t"' in first.rows[0]:
-        raise first.error(
-            0, "a column is in quotation marks, as a spreadsheet saves it; remove them"
-        )
-    line = int(first.line_numbers()[0])
-    # A block that ends in a newline has an empty string after its last line.
-    lines = first.lines[line - first.first_line : None if first.lines[-1] else -1]
-    return read_features(first.source, chain(lines, rest), line)
-
-
-def _read_bed(source: str, blocks: Iterable[Block], width: int) -> Transcripts:
-    parts = [_bed_columns(block, width) for block in blocks]
-    sequences, spans, strands, labels, lines = map(np.concatenate, zip(*parts, strict=True))
-    if not strands.any() and (spans[:, 1] - spans[:, 0] > 1).any():
+def _read_bed(table: TableReader, columns: Columns) -> Transcripts:
+    parts, signs = [], []
+    for block in table:
+        parts.append(intervals_in(block, columns))
+        signs.append(strands_in(block, columns))
+        message = "expected an end after the start; in BED, a single base is like 99 to 100"
+        block.refuse(intervals.lengths(parts[-1].intervals) == 0, message)
+    file, strands = joined(table.source, parts), np.concatenate(signs)
+    are_starts = intervals.lengths(file.intervals).max() == 1
+    if not (strands.any() or are_starts):
         message = "column 6 must give the strand, unless each row is the one base of a start"
-        raise FileError(source, message)
-    names = [name.strip() for name in labels.tolist()]
-    # A row without a name is a gene by itself.
-    genes = [f"\t{row}" if name in ("", ".") else name for row, name in enumerate(names)]
-    sequence_names = [name.strip() for name in sequences.tolist()]
-    return Transcripts(source, sequence_names, spans, strands, genes, names, lines)
+        raise FileError(table.source, message)
+    names = file.names.reworded(lambda name: "" if name == "." else _on_one_line(name))
+    # A row without a name is a gene by itself. Starts do not overlap, so those near enough count.
+    identities = np.where(names.map(bool, bool), names.choices, -file.lines)
+    kinds = [file.sequences.choices, strands, identities]
+    genes = number_loci(kinds, file.intervals, LONGEST_INTRON if are_starts else 0)
+    return Transcripts(replace(file, names=names), strands, names, genes)
 
 
-def _bed_columns(block: Block, width: int) -> tuple[NDArray[Any], ...]:
-    columns = block.parse(width, {place: kind for place, kind in _TYPES.items() if place < width})
-    starts, ends = columns[_START], columns[_END]
-    is_whole = (starts == np.rint(starts)) & (ends == np.rint(ends))
-    is_interval = is_whole & (starts >= 0) & (starts < ends) & (ends < MAX_POSITION)
-    if not is_interval.all():
-        message = "expected a start from 0 and an end after it, as whole numbers"
-        raise block.error(int(is_interval.argmin()), message)
-    missing = np.full(len(starts), ".", object)
-    strands = [STRANDS.get(sign.strip()) for sign in columns.get(_STRAND, missing).tolist()]
-    if None in strands:
-        raise block.error(strands.index(None), "expected a strand in column 6: +, - or .")
-    spans = np.column_stack((starts, ends)).astype(np.int64)
-    names = columns.get(_NAME, missing)
-    return columns[_SEQUENCE], spans, np.array(strands), names, block.line_numbers()
+def _read_gff(table: TableReader) -> Transcripts:
+    if not table.has_tabs:
+        raise FileError(table.source, "expected 9 columns with tabs between them")
+    genes, listed, parts, circular, other_types = [], [], [], set(), Counter[str]()
+    for rows in map(FeatureRows, table):
+        genes += rows.genes()
+        listed += (transcripts := rows.transcripts())
+        parts += rows.parts(transcripts)
+        circular.update(rows.circular())
+        other_types.update(rows.types[rows.roles == OTHER].tolist())
+    examples = ", ".join(kind for kind, _ in other_types.most_common(3))
+    left_out = Counter({f"rows of other types, such as {examples}": other_types.total()})
+    found = assembled(genes, listed, parts, left_out)
+    if not found:
+        raise FileError(table.source, "no feature is a gene, a transcript or an exon of one")
+    if reasons := "; ".join(f"{count:,} {what}" for what, count in left_out.items() if count):
+        log.info(
+            "%s: read %s transcripts, and passed over %s", table.source, f"{len(found):,}", reasons
+        )
+
+    file = IntervalFile(
+        table.source,
+        Text.of(each.sequence for each, _ in found),
+        np.array([(each.start, each.end) for each, _ in found]),
+        Text.of(gene_names(found)).reworded(_on_one_line),
+        np.array([each.line for each, _ in found]),
+    )
+    strands = np.array([each.strand for each, _ in found])
+    gene_ids = Text.of(gene_id(each) for each, _ in found)
+    # The row of a gene holds together transcripts that do not overlap one another.
+    loci = np.array([((gene or each).start, (gene or each).end) for each, gene in found])
+    kinds = [file.sequences.choices, strands, gene_ids.choices, file.names.choices]
+    return Transcripts(file, strands, gene_ids, number_loci(kinds, loci, 0), circular)
+
+
+def _on_one_line(name: str) -> str:
+    return " ".join(name.split())

@@ -9,11 +9,10 @@ import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
+from cpgfind.core.tables import Table, Text
 from cpgfind.errors import FileError, ImpossibleSequenceError
 from cpgfind.genome import dna
 from cpgfind.hmm.symbols import Symbols
-from cpgfind.output.island_writer import Places
-from cpgfind.output.rows import Text, Words
 
 
 @dataclass(eq=False)
@@ -26,7 +25,7 @@ class Batch:
     records: Integers
     segments: Integers  # The stretches between gaps: (start, end, record).
     first_number: int  # How many records of the input came before, the empty ones aside.
-    wanted: Integers | None = None  # The regions that output is wanted for.
+    wanted: Integers | None = None  # The regions to give output for, if not all of it.
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
 
@@ -60,7 +59,7 @@ class Batch:
         self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
 
     def widened(self, margin: int) -> "Batch":
-        """The same batch, with a window that reaches further each way within its records."""
+        """The same batch, with wanted regions that reach further each way within their records."""
         if self.wanted is None:
             return self
         return replace(self, wanted=self.within(self.wanted, margin))
@@ -72,30 +71,30 @@ class Batch:
         return intervals.union(wider.clip(limits[:, :1], limits[:, 1:]))
 
     def touching(self, rows: Integers) -> Integers:
-        """The intervals that reach into the window, whole."""
+        """The intervals that reach into a wanted region, whole."""
         return rows if self.wanted is None else rows[intervals.overlaps(rows, self.wanted)]
 
     def clipped(self, rows: Integers) -> Integers:
-        """The parts of the intervals inside the window."""
+        """The parts of the intervals inside the wanted regions."""
         return rows if self.wanted is None else intervals.intersect(rows, self.wanted)
-
-    @cached_property
-    def words(self) -> Words:
-        return Words.of(self.names)
 
     def limits(self, rows: Integers) -> Integers:
         """The record of each interval, as an interval."""
-        return self.records[intervals.locate(self.records, rows[:, 0])]
+        return self.records[self.record_numbers(rows)]
 
     def origins(self, rows: Integers) -> Integers:
         """Where the record of each interval starts."""
         return self.limits(rows)[:, 0]
 
-    def places(self, rows: Integers) -> Places:
-        """Intervals in the coordinates of their records."""
-        records = intervals.locate(self.records, rows[:, 0])
+    def record_numbers(self, rows: Integers) -> Integers:
+        return intervals.locate(self.records, rows[:, 0])
+
+    def places(self, rows: Integers) -> Table:
+        """Intervals in the coordinates of their records: the first three columns of BED."""
+        records = self.record_numbers(rows)
         origins = self.records[:, 0][records]
-        return Places(Text(self.words, records), rows[:, 0] - origins, rows[:, 1] - origins)
+        names = Text(self.names, records)
+        return {"chrom": names, "start": rows[:, 0] - origins, "end": rows[:, 1] - origins}
 
     @contextmanager
     def naming_failures(self) -> Iterator[None]:

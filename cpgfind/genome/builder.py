@@ -10,9 +10,8 @@ from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError, OptionError
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.genome.sequence_reader import SPACER, Piece
+from cpgfind.genome.sequence_reader import Piece
 from cpgfind.hmm.symbols import Packer
-from cpgfind.output.rows import encode
 
 # A record costs as much memory as this many bases.
 RECORD_COST = 2500
@@ -23,7 +22,9 @@ class BatchBuilder:
         if mask and not dna.is_dna(alphabet):
             raise OptionError("`mask` applies only to DNA models")
         self.alphabet, self.first_number = alphabet, first_number
-        self.packer = Packer(dna.letter_codes(alphabet) | {SPACER[0]: 0}, len(alphabet))
+        self.packer = Packer(dna.letter_codes(alphabet), len(alphabet))
+        # One symbol, which belongs to no record, stands before each. It must not look masked.
+        self._spacer = (alphabet.upper() if mask else alphabet)[0].encode()
         self.masked = [np.empty((0, 2), np.int64)] if mask else None
         self.names: list[str] = []
         self.sources: list[str] = []
@@ -35,11 +36,10 @@ class BatchBuilder:
         return self.packer.length + RECORD_COST * len(self.names)
 
     def add(self, piece: Piece) -> None:
-        letters = piece.letters
+        letters = self._spacer.join(piece.parts)
         if piece.names:
-            start = 0
-            starts = [start := letters.index(SPACER, start) + 1 for _ in piece.names]
-            self.starts.append(self.packer.length + np.array(starts))
+            sizes = np.fromiter(map(len, piece.parts[:-1]), np.int64) + len(self._spacer)
+            self.starts.append(self.packer.length + np.cumsum(sizes))
             self.names += piece.names
             self.sources += [piece.source] * len(piece.names)
         self.aliases.update(piece.aliases)
@@ -56,6 +56,8 @@ class BatchBuilder:
             reason = (
                 "a header is joined on to the sequence; were files without a last newline joined?"
             )
+        elif letter == "\n":
+            reason = "Biopython should have removed it; install the version that cpgfind asks for"
         elif not dna.is_dna(self.alphabet):
             reason = f"it is not in the model's alphabet, {self.alphabet}"
         elif letter.upper() in "EFIJLOPQZ*":
@@ -88,7 +90,7 @@ class BatchBuilder:
         )
 
 
-class Names:
+class NameCheck:
     """Finds a name that is missing or repeated. A set of a million names would take 100 MB."""
 
     def __init__(self) -> None:
@@ -103,7 +105,8 @@ class Names:
         if piece.names:
             self.count += len(piece.names)
             self._hashes.frombytes(np.fromiter(map(hash, piece.names), np.int64).tobytes())
-            self._packed.append((piece.source, isal_zlib.compress(encode("\n".join(piece.names)))))
+            text = "\n".join(piece.names).encode(errors="surrogateescape")
+            self._packed.append((piece.source, isal_zlib.compress(text)))
 
     def check(self, final: bool) -> None:
         """Once there are many names, look only when they have doubled, to keep the cost linear."""

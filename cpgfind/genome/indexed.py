@@ -1,7 +1,9 @@
 """Load only as much of a record as its regions depend on, and take the rest for a gap."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 
@@ -12,66 +14,114 @@ from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder
 from cpgfind.genome.floors import eligible
 from cpgfind.genome.regions import Reach, Regions
-from cpgfind.genome.sequence_index import Index
-from cpgfind.genome.sequence_reader import PIECE_SIZE, SPACER, Piece
+from cpgfind.genome.sequence_index import Index, UnfitIndexError, open_index
+from cpgfind.genome.sequence_reader import PIECE_SIZE, Piece
+
+log = logging.getLogger(__name__)
 
 _FIRST_MARGIN, _GROWTH = 1 << 14, 4
+# In bases that could be read in the same time: fetching a region, and a cost too small to matter.
+_REGION_COST, _SMALL_COST = 1_000_000, 100_000_000
 
 
-def region_batches(
+def usable_indexes(
+    paths: Sequence[str], file_format: str | None, regions: Regions, stack: ExitStack
+) -> list[Index]:
+    """An index for each file; or none, if reading it all is safer or quicker."""
+    try:
+        indexes = list(filter(None, (open_index(path, file_format, stack) for path in paths)))
+        names = [name for index in indexes for name in index.names]
+        length = sum(int(index.lengths.sum()) for index in indexes)
+        cost = _REGION_COST * len(regions) + sum(index.check_cost for index in indexes)
+        # A name that is missing, or is in two files, gets its error from the sequence.
+        has_names = regions.all_on(names) and len(set(names)) == len(names)
+        if len(indexes) < len(paths) or not has_names or cost > max(length, _SMALL_COST):
+            return []
+        for index in indexes:
+            index.check()
+    except UnfitIndexError as error:
+        log.info("%s. So the whole input is read; `samtools faidx` makes a new index", error)
+        return []
+    return indexes
+
+
+def indexed_batches(
     indexes: Sequence[Index],
     regions: Regions,
     reach: Reach | None,
     new_builder: Callable[[int], BatchBuilder],
 ) -> Iterator[Batch]:
-    """A batch for each record that a region is on. Without a `reach` the record is loaded whole."""
-    first_number = 0
+    """A batch for each record that a region is on, and one without bases for those between."""
+    ordinals = np.zeros(1, np.int64)
     for index in indexes:
-        ordinals = first_number + offsets(index.lengths > 0)
-        first_number = ordinals[-1]
-        wanted = regions.on(
-            dict(zip(index.names, range(len(index.names)), strict=True)), index.lengths
-        )
-        for record in np.unique(wanted[:, 2]).tolist():
-            index.check(record)
-            windows, length = intervals.union(wanted[wanted[:, 2] == record]), index.lengths[record]
-            # Reading all of a record also checks every line of it against the index.
-            margin = reach.margin + _FIRST_MARGIN if reach and index.is_trusted else length
-            while True:
-                parts = intervals.widened(windows, margin).clip(0, length)
-                batch = _load(index, record, parts, new_builder(ordinals[record]))
-                origin = batch.records[0, 0]
-                batch = replace(batch, wanted=windows + origin)
-                unread = intervals.subtract(batch.records, parts + origin)
-                if not (reach and len(unread) and _depends_on(batch, unread, reach)):
-                    break
-                margin *= _GROWTH
-            yield batch
+        ordinals, count = ordinals[-1] + offsets(index.lengths > 0), len(index.names)
+        wanted = regions.on(dict(zip(index.names, range(count), strict=True)), index.lengths)
+        done = 0
+        for record in [*np.unique(wanted[:, 2]).tolist(), count]:
+            if done < record:
+                yield _unread(index, slice(done, record), new_builder(ordinals[done]))
+            if record < count:
+                own = intervals.union(wanted[wanted[:, 2] == record])
+                yield _around(index, record, own, reach, partial(new_builder, ordinals[record]))
+            done = record + 1
+
+
+def _unread(index: Index, records: slice, builder: BatchBuilder) -> Batch:
+    """Only the names and lengths of some records."""
+    batch, ends = builder.finish(), np.cumsum(index.lengths[records] + 1)
+    batch.names, batch.sources = index.names[records], [index.source] * len(ends)
+    batch.records = intervals.between(ends - index.lengths[records], ends)
+    batch.wanted = batch.records[:0]
+    return batch
+
+
+def _around(
+    index: Index,
+    record: int,
+    wanted: Integers,
+    reach: Reach | None,
+    new_builder: Callable[[], BatchBuilder],
+) -> Batch:
+    """Read ever more around the regions, until it is enough. Without a `reach`, only all is."""
+    length = int(index.lengths[record])
+    margin = reach.margin + _FIRST_MARGIN if reach else length
+    while True:
+        parts = intervals.widened(wanted, margin).clip(0, length)
+        batch = _load(index, record, parts, new_builder())
+        origin = batch.records[0, 0]
+        batch.wanted = wanted + origin
+        unread = intervals.subtract(batch.records, parts + origin)
+        if reach is None or not len(unread) or _is_enough(batch, unread, reach):
+            return batch
+        margin *= _GROWTH
 
 
 def _load(index: Index, record: int, parts: Integers, builder: BatchBuilder) -> Batch:
-    builder.add(Piece(index.source, [index.names[record]], SPACER))
+    builder.add(Piece(index.source, [index.names[record]], [b"", b""]))
     done = 0
     for start, end in intervals.split(parts, PIECE_SIZE, parts[:, 0]).tolist():
         builder.packer.skip(start - done)
-        builder.add(Piece(index.source, [], index.letters(record, start, end)))
+        builder.add(Piece(index.source, [], [index.letters(record, start, end)]))
         done = end
     builder.packer.skip(int(index.lengths[record]) - done)
     return builder.finish()
 
 
-def _depends_on(batch: Batch, unread: Integers, reach: Reach) -> bool:
-    """Whether eligible sequence links a window to what is unread, or too near that to judge.
+def _is_enough(batch: Batch, unread: Integers, reach: Reach) -> bool:
+    """Whether the wanted regions will get the same results as in a whole run.
 
-    Eligible stretches are decoded apart, and only those within `merge` of each other affect one
-    another's calls. Close to what is unread, a window of the floors or a masked stretch may be cut
-    short, so eligibility there is blurred. If no chain of stretches leads from the windows into the
-    blur, they have the same stretches as in a whole run.
+    Each eligible stretch is decoded apart. So a result depends on the stretches near the region,
+    and on those that are chained to them, at most `merge` apart. Here it depends on a and b, but
+    not on c, and that is enough:
+
+        ...unread...|doubtful|   [c]         [b] [a]-region-     |doubtful|...unread...
     """
     assert batch.wanted is not None
-    stretches = eligible(batch.symbols, batch.segments, reach.floors, threads=1)
     near = intervals.widened(batch.wanted, reach.margin)
-    linked = intervals.union(np.concatenate((intervals.widened(stretches, reach.merge + 1), near)))
-    blur = dna.SHORTEST_MASKED_GAP + (reach.floors.window if reach.floors else 0)
-    touching = linked[intervals.overlaps(linked, near)]
-    return bool(intervals.overlaps(touching, intervals.widened(unread, blur)).any())
+    stretches = eligible(batch.symbols, batch.segments, reach.floors, threads=1)
+    chains = intervals.union(np.concatenate((intervals.widened(stretches, reach.merge + 1), near)))
+    depended_on = chains[intervals.overlaps(chains, near)]
+    # Next to what is unread, a window of the floors or a masked stretch may have been cut short.
+    cut_short = dna.SHORTEST_MASKED_GAP + (reach.floors.window if reach.floors else 0)
+    doubtful = intervals.widened(unread, cut_short)
+    return not intervals.overlaps(depended_on, doubtful).any()

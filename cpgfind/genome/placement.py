@@ -1,7 +1,7 @@
-"""Place labelled intervals on a batch, and decide which records they speak for."""
+"""Place a file's intervals on the sequence, and decide which records they apply to."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Flags, Integers
 from cpgfind.core.options import UNLABELLED_POLICIES, require_choice
 from cpgfind.errors import FileError
-from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome.batch import Batch
+from cpgfind.genome.names import NameMatcher
 
 log = logging.getLogger(__name__)
 
@@ -21,46 +22,51 @@ _NEARLY_ALL = 0.8
 class Labels(NamedTuple):
     """`rows` holds (start, end, index into the file's columns), in the order of the file."""
 
-    file: LabelFile
+    file: IntervalFile
     rows: Integers
 
 
-def place_on_any(file: LabelFile, batch: Batch) -> Integers:
-    """Rows of (start, end, index into the file's columns) for the intervals on this batch."""
-    records = np.array([batch.numbers.get(name, -1) for name in file.sequences], np.int64)
-    kept = np.flatnonzero(records >= 0)
-    limits = batch.records[records[kept]]
-    rows = np.column_stack((file.intervals[kept] + limits[:, :1], kept))
-    outside = np.flatnonzero(rows[:, 1] > limits[:, 1])
-    if len(outside):
-        row, length = kept[outside[0]], intervals.lengths(limits)[outside[0]]
-        raise FileError(
-            file.source,
-            f"the interval ends at {file.intervals[row, 1]}, but {file.sequences[row]} has only "
-            f"{length} bases; is this file for another assembly?",
-            file.lines[row],
-        )
-    return rows
+class Placer:
+    """Puts a file's intervals on each batch in turn. They may pass the end of a `circular` one."""
+
+    def __init__(self, file: IntervalFile, circular: Collection[str] = ()) -> None:
+        self.file, sequences = file, file.sequences
+        self.names = NameMatcher(file.source, sequences.words, np.bincount(sequences.choices))
+        self._is_circular = sequences.map(circular.__contains__, bool)
+
+    def place(self, batch: Batch) -> Integers:
+        """Rows of (start, end, index into the file's columns) for the intervals on this batch."""
+        file = self.file
+        records = self.names.records_in(batch)[file.sequences.choices]
+        kept = np.flatnonzero(records >= 0)
+        limits = batch.records[records[kept]]
+        rows = np.column_stack((file.intervals[kept] + limits[:, :1], kept))
+        wraps = self._is_circular[kept] & (rows[:, 0] < limits[:, 1])
+        rows[wraps, 1] = np.minimum(rows[wraps, 1], limits[wraps, 1])
+        outside = np.flatnonzero(rows[:, 1] > limits[:, 1])
+        if len(outside):
+            row, length = kept[outside[0]], intervals.lengths(limits)[outside[0]]
+            raise FileError(
+                file.source,
+                f"the interval ends at {file.intervals[row, 1]}, but {file.sequences.at(row)} has "
+                f"only {length} bases; is this file for another assembly?",
+                int(file.lines[row]),
+            )
+        return rows
+
+    def conclude(self, noun: str = "intervals") -> None:
+        """Once every batch has been seen, say if some or all of the intervals were on none."""
+        self.names.require_match()
+        self.names.report(noun)
 
 
-def require_shared_name(file: LabelFile, names: Sequence[str]) -> None:
-    if file.sequences and set(file.sequences).isdisjoint(names):
-        theirs, ours = (", ".join(list(dict.fromkeys(n))[:3]) for n in (file.sequences, names))
-        message = f"no sequence name matches: this file has {theirs}, but the sequences are {ours}"
-        raise FileError(file.source, message)
-
-
-def place(file: LabelFile, batch: Batch, allow_empty: bool = False) -> Labels:
-    """Find the intervals in a batch that is the whole input, and say if some are elsewhere."""
-    if not file.sequences and not allow_empty:
+def place(file: IntervalFile, batch: Batch, allow_empty: bool = False) -> Labels:
+    """Find the intervals in a batch that is the whole input."""
+    if not len(file) and not allow_empty:
         raise FileError(file.source, "the file has no intervals")
-    require_shared_name(file, [*batch.names, *batch.aliases])
-    rows = place_on_any(file, batch)
-    if len(rows) < len(file.sequences):
-        log.warning(
-            "%s: used %d of %d intervals; the others are on sequences that are not in the input",
-            *(file.source, len(rows), len(file.sequences)),
-        )
+    placer = Placer(file)
+    rows = placer.place(batch)
+    placer.conclude()
     return Labels(file, rows)
 
 
@@ -70,7 +76,7 @@ def require_one_kind(labels: Labels, batch: Batch) -> None:
     Tracks, state paths and segmented methylomes cover nearly everything, under names that recur.
     """
     file, rows = labels
-    names = [file.names[row] for row in rows[:, 2].tolist()]
+    names = file.names[rows[:, 2]].tolist()
     kinds = list(dict.fromkeys(names))
     records = batch.records[np.unique(intervals.locate(batch.records, rows[:, 0]))]
     if not 1 < len(kinds) < len(names) or len(rows) < 2 * len(records):

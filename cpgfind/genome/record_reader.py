@@ -9,8 +9,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
-from Bio import BiopythonParserWarning
-from Bio.GenBank.Scanner import EmblScanner, GenBankScanner
+from Bio import BiopythonParserWarning, SeqIO
 from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
 from cpgfind.errors import FileError
@@ -18,6 +17,7 @@ from cpgfind.errors import FileError
 # A 2bit file starts with this signature, its version and its number of records.
 TWO_BIT_BYTE_ORDERS = {b"\x43\x27\x41\x1a": "<", b"\x1a\x41\x27\x43": ">"}
 FLAT_FILE_OPENINGS = {"genbank": "LOCUS ", "embl": "ID   "}
+_AFTER_FEATURES = ("ORIGIN", "BASE COUNT", "CONTIG", "WGS", "TSA", "TLS", "LOCUS ", "//")
 # What plasmid editors and annotation programs write for a record that has no accession.
 _NO_ACCESSION = re.compile(r"\W*(unknown( id)?|none|xxx)?\W*(\.[0-9]+)?", re.IGNORECASE)
 
@@ -54,9 +54,8 @@ def flat_file_records(
     source: str, lines: Iterable[str], file_format: str
 ) -> Iterator[tuple[Any, ...]]:
     """Each name, its sequence and its other names. A fault in a feature does no harm."""
-    scanner: Any = GenBankScanner() if file_format == "genbank" else EmblScanner()
     file, count = _FlatFile(lines), 0
-    records = scanner.parse_records(file, do_features=False)
+    records = SeqIO.parse(file, file_format)
     while (record := _guarded(source, next, records, None)) is not None:
         count += 1
         if _NO_ACCESSION.fullmatch(record.id):
@@ -70,18 +69,31 @@ def flat_file_records(
         raise FileError(source, f"some text is outside any record; is a {opening} line damaged?")
 
 
-class _FlatFile:
-    """Keeps count for Biopython, which passes in silence over whatever lies between records."""
+class _FlatFile(io.TextIOBase):
+    """The lines for Biopython, less the features. It says nothing of text between records."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self._lines, self.sequences, self.is_closed = iter(lines), 0, False
+        self._lines, self.sequences, self.is_closed = _without_features(lines), 0, False
 
-    def readline(self) -> str:
+    def read(self, size: int | None = 0) -> str:
+        return ""  # Biopython only tries this, to see that the file is text.
+
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
         line = next(self._lines, "").lstrip("\ufeff")
         self.sequences += line.startswith(("ORIGIN", "SQ   "))
         if line.strip():
             self.is_closed = line.startswith("//")
         return line
+
+
+def _without_features(lines: Iterable[str]) -> Iterator[str]:
+    in_features = False
+    for line in lines:
+        if in_features and not line.startswith(_AFTER_FEATURES):
+            continue
+        in_features = line.startswith("FEATURES")
+        if not line.startswith("FT "):
+            yield line
 
 
 def _guarded(source: str, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -73,6 +73,9 @@ class Regions:
         self._found: set[Region] = set()
         self._examples: list[str] = []
 
+    def __len__(self) -> int:
+        return len(self._regions)
+
     def all_on(self, names: Iterable[str]) -> bool:
         known = set(names)
         return all(known & {region.text, region.name} for region in self._regions)

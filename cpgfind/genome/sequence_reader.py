@@ -1,5 +1,6 @@
 """Read sequence files through Biopython, a bounded piece at a time."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import IO, Any, NamedTuple
@@ -20,16 +21,16 @@ PIECE_SIZE = 1 << 18
 MAX_HEADER_LENGTH = 1 << 20
 # What a record counts for in a piece, beside its letters.
 _RECORD_SIZE = 100
-# Readers remove line breaks, so one is free to stand before each record.
-SPACER = b"\n"
+# A line that starts with `>`. That letter comes first in the pattern, to be searched for quickly.
+_HEADER = re.compile(r"(>(?<![^\n]>).*\n?)")
 
 
 class Piece(NamedTuple):
-    """A spacer in `letters` starts each named record. Any letters before go on the last one."""
+    """`parts` has the letters that go on the record before, and then those of each name."""
 
     source: str
     names: list[str]
-    letters: bytes
+    parts: list[bytes]
     aliases: Sequence[tuple[str, str]] = ()  # Pairs of another name and a record's own.
 
 
@@ -85,29 +86,16 @@ def _opening(source: str, stream: IO[str], is_fasta: bool) -> tuple[str, str]:
     raise FileError(source, "the file is empty: it has no FASTA record")
 
 
-def _fasta_pieces(source: str, header: str, stream: IO[str]) -> Iterator[Piece]:
-    text, at_line_start = header, True
+def _fasta_pieces(source: str, text: str, stream: IO[str]) -> Iterator[Piece]:
+    """`text` is the first header."""
     while text:
-        titles, bodies, done = [], [], 0
-        mark = text.find(">")
-        while mark >= 0:
-            if text[mark - 1] == "\n" if mark else at_line_start:
-                end = text.find("\n", mark) + 1
-                if not end:
-                    text += _rest_of_header(source, stream)
-                    end = len(text)
-                bodies.append(text[done:mark])
-                titles.append(text[mark + 1 : end])
-                done = mark = end
-            else:
-                mark += 1
-            mark = text.find(">", mark)
-        # The lines of all these records are parsed at once: an object for each would cost more
-        # than everything else that is done with a short one.
+        if text.startswith(">", text.rfind("\n") + 1):
+            text += _rest_of_header(source, stream)
         require_text(source, text)
-        letters = fasta_letters("\0".join([*bodies, text[done:]])).replace(b"\0", SPACER)
-        yield Piece(source, [(title.split(None, 1) or [""])[0] for title in titles], letters)
-        text, at_line_start = stream.read(PIECE_SIZE), text.endswith("\n")
+        yield fasta_piece(source, text)
+        text, is_mid_line = stream.read(PIECE_SIZE), not text.endswith("\n")
+        if is_mid_line and text.startswith(">"):
+            text = " " + text  # What is left of a line is no header.
 
 
 def _rest_of_header(source: str, stream: IO[str]) -> str:
@@ -117,31 +105,31 @@ def _rest_of_header(source: str, stream: IO[str]) -> str:
     return rest
 
 
-def fasta_letters(lines: str) -> bytes:
-    """The letters in some lines of sequence, which go to Biopython under a blank header."""
-    if lines.startswith(">") or not lines.isascii() or not lines:
-        # What is left of a line is no header, and a byte that is not UTF-8 is a stray letter.
-        lines = " " + lines.encode(errors="replace").decode()
-    return bytes(next(FastaIterator(_Lines([">", lines]))).seq)  # type: ignore[arg-type]
+def fasta_piece(source: str, text: str) -> Piece:
+    """Parse a stretch of FASTA that may begin and end in the middle of a record."""
+    blocks = _HEADER.split(text) if ">" in text else [text]  # Sequence and headers in turn.
+    if not text.isascii():  # A byte that is not UTF-8 is a stray letter, but may be in a name.
+        blocks[::2] = [lines.encode(errors="replace").decode() for lines in blocks[::2]]
+    lines: Any = _Lines([">the record before", *filter(None, blocks)])
+    records = list(FastaIterator(lines))
+    names = [str(record.id) for record in records[1:]]
+    return Piece(source, names, [bytes(record.seq) for record in records])
 
 
 def pieces_of_records(source: str, records: Iterable[tuple[Any, ...]]) -> Iterator[Piece]:
     """Cut up or gather records: each a name, a sequence and any other names."""
-    names: list[str] = []
-    parts: list[bytes] = []
-    aliases: list[tuple[str, str]] = []
-    size = 0
+    names, parts, aliases, size = list[str](), [b""], list[tuple[str, str]](), 0
     for name, sequence, *others in records:
         names.append(name)
-        parts.append(SPACER)
+        parts.append(b"")
         aliases += ((other, name) for other in others)
         for start in range(0, max(1, len(sequence)), PIECE_SIZE):
-            parts.append(record_letters(source, name, sequence, start, start + PIECE_SIZE))
+            parts[-1] += record_letters(source, name, sequence, start, start + PIECE_SIZE)
             size += len(parts[-1]) + _RECORD_SIZE
             if size > PIECE_SIZE:
-                yield Piece(source, names, b"".join(parts), aliases)
-                names, parts, aliases, size = [], [], [], 0
-    yield Piece(source, names, b"".join(parts), aliases)
+                yield Piece(source, names, parts, aliases)
+                names, parts, aliases, size = [], [b""], [], 0
+    yield Piece(source, names, parts, aliases)
 
 
 def record_letters(source: str, name: str, sequence: Any, start: int, end: int) -> bytes:

@@ -21,6 +21,14 @@ _LETTERS = str | bytes | bytearray | Seq | MutableSeq
 _ADVICE = "pass a path, a SeqRecord, several of either, or a mapping such as {'name': sequence}"
 
 
+def paths_of(given: FilePath | Iterable[FilePath] | None) -> list[str]:
+    """One path or several."""
+    paths = [given] if isinstance(given, str | os.PathLike) else list(given or ())
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise CpgfindError(f"expected a path or several, not {abbreviated(given)}")
+    return [os.fspath(path) for path in paths]
+
+
 def paths_and_records(source: SequenceSource) -> tuple[list[str], Iterable[tuple[Any, Any]]]:
     """The files to read, or else pairs of name and sequence."""
     if isinstance(source, Mapping):

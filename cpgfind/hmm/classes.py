@@ -4,6 +4,9 @@ Where a state stands for the last symbols, plain Viterbi would fill in unknown o
 state best, and then count its own guesses as evidence. A *class* is the set of states that play one
 part in different contexts, such as A+, C+, G+ and T+. Near an unknown symbol the path chooses only
 its class, with the symbol summed out and the context that it spoils averaged over.
+
+In the 8-state model, the step from C to an unknown base has 16 entries, from C+ or C- to any state.
+They fall into four groups: + to +, + to -, - to + and - to -. Each group becomes one entry.
 """
 
 from functools import lru_cache
@@ -11,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpgfind.core.arrays import Floats, Integers, expand, sum_by
+from cpgfind.core.arrays import Flags, Floats, Integers, expand, sum_by
 from cpgfind.hmm.topology import END_ENTRY, FIRST_ENTRY, FIRST_LABEL, Topology, step_rows
 
 
@@ -29,54 +32,68 @@ class ClassSteps(NamedTuple):
         return sum_by(self.groups, entry_weights, len(self.shares)) * self.shares
 
 
-def _class_of_each_node(topology: Topology, island: bytes) -> Integers | None:
-    """A state's rank among the live states of its kind, if that is the same in every context."""
-    is_island = np.frombuffer(island + bytes(2), np.bool_)
-    nodes = topology.slot_nodes[
-        topology.first_slots[topology.clean_contexts[0], None] + topology.slots
-    ]
-    inside, outside = is_island[nodes], ~is_island[nodes] & (nodes < len(island))
-    ranks = np.where(inside, inside.cumsum(1), inside.sum(1).max() + outside.cumsum(1)) - 1
-    real = inside | outside
-    classes = np.append(np.full(len(island), topology.width), [0, 0])
-    classes[nodes[real]] = ranks[real]
-    is_consistent = np.array_equal(classes[nodes[real]], ranks[real])
-    return (
-        classes if is_consistent and classes[topology.slot_nodes].max() < topology.width else None
+def _class_of_each_node(topology: Topology, is_island: Flags) -> Integers | None:
+    """A state's rank among the live states, islands first, if that is the same in every context."""
+    live = topology.slot_nodes[topology.clean_slots(topology.clean_contexts[0])]
+    is_state = live < len(is_island)  # The rest of a row is padding.
+    in_island = np.append(is_island, [False, False])[live]
+    in_background = is_state & ~in_island
+    island_classes = in_island.sum(axis=1).max()
+    ranks = np.where(in_island, in_island.cumsum(1), island_classes + in_background.cumsum(1)) - 1
+
+    no_class, begin_and_end = topology.width, [0, 0]
+    classes = np.append(np.full(len(is_island), no_class), begin_and_end)
+    classes[live[is_state]] = ranks[is_state]
+    has_one_rank = np.array_equal(classes[live[is_state]], ranks[is_state])
+    all_have_a_class = classes[topology.slot_nodes].max() < no_class
+    return classes if has_one_rank and all_have_a_class else None
+
+
+def _class_slots(topology: Topology, node_classes: Integers, is_real: Flags) -> Integers:
+    """For each of the topology's slots, that of its class. Every context has `width` of those."""
+    contexts, slots = expand(topology.widths)
+    # After known symbols each class has one live state, whose slot the other steps know it by.
+    keeps_slot = np.isin(contexts, topology.clean_contexts[0]) | ~is_real
+    return contexts * topology.width + np.where(
+        keeps_slot, slots, node_classes[topology.slot_nodes]
     )
 
 
 @lru_cache(maxsize=1)
 def class_steps_of(topology: Topology, island: bytes) -> ClassSteps | None:
     """None for a model whose states do not stand for symbols in this way, or lack some moves."""
-    node_classes = _class_of_each_node(topology, island) if topology.order else None
+    is_island, width = np.frombuffer(island, np.bool_), topology.width
+    node_classes = _class_of_each_node(topology, is_island) if topology.order else None
     if node_classes is None:
         return None
-    width, (contexts, slots) = topology.width, expand(topology.widths)
-    is_real = topology.slot_nodes <= len(island)
-    keeps_slots = np.isin(contexts, topology.clean_contexts[0]) | ~is_real
-    # ClassSteps are numbered through all contexts, `width` to each.
-    classes = contexts * width + np.where(keeps_slots, slots, node_classes[topology.slot_nodes])
-    slot_nodes = np.full(len(topology.widths) * width, len(island) + 1)
-    slot_nodes[classes[is_real][::-1]] = topology.slot_nodes[is_real][::-1]
+    end_node = len(is_island) + 1
+    is_real = topology.slot_nodes != end_node  # End also pads the rows.
+    class_slots = _class_slots(topology, node_classes, is_real)
 
+    # Entries of one step that join the same two classes form a group.
     steps, _ = topology.entries_of(np.arange(len(topology.steps)))
-    sources = classes[topology.first_slots[topology.step_contexts[steps]] + topology.entry_from]
-    targets = classes[topology.first_slots[topology.step_following[steps]] + topology.entry_to]
-    keys = (steps * width + sources % width) * width + targets % width
+    before, after = topology.step_contexts[steps], topology.step_following[steps]
+    sources = class_slots[topology.first_slots[before] + topology.entry_from]
+    targets = class_slots[topology.first_slots[after] + topology.entry_to]
+    shape = len(topology.steps), width, width
+    keys = np.ravel_multi_index((steps, sources % width, targets % width), shape)
     keys, groups = np.unique(keys, return_inverse=True)
-    widths = np.full(len(topology.widths), width)
-    rows = step_rows(keys // width**2, topology.step_contexts, topology.step_following, widths)
-    rows[:, [FIRST_ENTRY, END_ENTRY]] += len(steps)
-    rows[:, FIRST_LABEL] += len(topology.slot_nodes)
-    members = np.bincount(classes[is_real])[sources]
+    group_steps, group_from, group_to = np.unravel_index(keys, shape)
+
     # An average would hide that some state of a class, or some symbol, is ruled out.
-    symbols = np.where(steps // (topology.contexts + 1) == topology.letters, topology.letters, 1)
-    is_full = np.bincount(groups)[groups] == members * symbols
-    if not is_full[topology.step_contexts[steps] < topology.contexts].all():
+    class_sizes = np.bincount(class_slots[is_real])[sources]
+    symbols = np.where(topology.symbols_of(steps) == topology.letters, topology.letters, 1)
+    is_full = np.bincount(groups)[groups] == class_sizes * symbols
+    if not is_full[before != topology.begin].all():
         return None
     shares = np.empty(len(keys))
-    shares[groups] = 1 / members
-    return ClassSteps(
-        rows, keys // width % width, keys % width, slot_nodes, groups.astype(np.int32), shares
-    )
+    shares[groups] = 1 / class_sizes
+
+    widths = np.full(len(topology.widths), width)
+    rows = step_rows(group_steps, topology.step_contexts, topology.step_following, widths)
+    rows[:, [FIRST_ENTRY, END_ENTRY]] += len(steps)
+    rows[:, FIRST_LABEL] += len(topology.slot_nodes)
+    # The last value written stays, so going backward lets a class's first state stand for it.
+    slot_nodes = np.full(widths.sum(), end_node)
+    slot_nodes[class_slots[is_real][::-1]] = topology.slot_nodes[is_real][::-1]
+    return ClassSteps(rows, group_from, group_to, slot_nodes, groups.astype(np.int32), shares)

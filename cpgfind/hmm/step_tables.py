@@ -65,8 +65,7 @@ class StepTables:
         )
         self.labels = labels[topology.slot_nodes]
         self._labels_before, self.clean_labels = (
-            self.labels[topology.first_slots[contexts, None] + topology.slots]
-            for contexts in topology.clean_contexts
+            self.labels[topology.clean_slots(contexts)] for contexts in topology.clean_contexts
         )
         factors = (edges, topology.entry_edges), (emissions, topology.entry_emissions)
         self.weights = self._times(*(self._converted(values)[used] for values, used in factors))

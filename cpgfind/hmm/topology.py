@@ -4,6 +4,9 @@ A *context* is the last `order` symbols, any of which may be unknown; Begin and 
 more. The states that are live in a context fill its *slots*. A *step* is a context and the next
 symbol, and its *entries* are the edges that it can use. All of this depends only on which of
 a model's numbers are zero.
+
+In the 8-state model the context is one base. After a C, slot 0 is C+ and slot 1 is C-. The step
+from there on a G has four entries: from each of those two slots to G+ and to G-.
 """
 
 from functools import lru_cache
@@ -73,10 +76,12 @@ class Topology:
             for order in range(self.order):
                 members = self._lengthened(members, order, unknown)
         self.contexts = (self.letters + 1) ** self.order
+        self.begin, self.end = self.contexts, self.contexts + 1
         self.width = self._clean_width(members, self.order)
-        self.slots = np.arange(self.width)
-        begin_and_end = (self.contexts + np.arange(2)) * self._nodes + states + np.arange(2)
-        self._link(np.append(members, begin_and_end), unknown)
+        begin_and_end = np.array([self.begin, self.end]) * self._nodes + [states, states + 1]
+        members = np.append(members, begin_and_end)
+        self._list_steps()
+        self._list_entries(members, self._fill_slots(members), unknown)
 
     def _clean_contexts(self, length: int) -> Integers:
         """The number of each context of known symbols, in the order of its packed bits.
@@ -138,38 +143,57 @@ class Topology:
         found = np.sort(np.append(reached, opening))
         return found[np.diff(found, prepend=-1) > 0]
 
-    def _link(self, members: Integers, unknown: bool) -> None:
-        """List the entries of every step. A step's number is symbol * (contexts + 1) + context."""
-        begin, end = self.contexts, self.contexts + 1
-        symbols, contexts = np.divmod(np.arange(len(self._emits) * (begin + 1)), begin + 1)
-        following = (symbols * begin + np.minimum(contexts, begin - 1)) // (self.letters + 1)
-        following[symbols == len(self._emits) - 1] = end
+    def _step(self, symbols: Integers, contexts: Integers | int) -> Integers:
+        """The number of a step. Any context but End's can be left."""
+        return symbols * (self.contexts + 1) + contexts
 
-        sizes = np.bincount(members // self._nodes, minlength=end + 1)
-        member_contexts, member_slots = expand(sizes)
+    def symbols_of(self, steps: Integers) -> Integers:
+        return steps // (self.contexts + 1)
+
+    def _list_steps(self) -> None:
+        """For each step, the context that it leaves and the one that follows."""
+        steps = np.arange(len(self._emits) * (self.contexts + 1))
+        symbols, self.step_contexts = np.divmod(steps, self.contexts + 1)
+        # Begin counts as the last context, which is all unknown.
+        history = np.minimum(self.step_contexts, self.contexts - 1)
+        # The new symbol comes in as the highest digit, and the oldest drops out.
+        following = (symbols * self.contexts + history) // (self.letters + 1)
+        self.step_following = np.where(symbols == len(self._emits) - 1, self.end, following)
+
+        newest, older = np.divmod(self._clean_contexts(self.order + 1), self.contexts)
+        self.clean_steps = self._step(newest, older)
+        self.clean_contexts = older, self.step_following[self.clean_steps]
+
+    def _fill_slots(self, members: Integers) -> Integers:
+        """Give each member a slot in its context, and return those. End fills the spare ones."""
+        sizes = np.bincount(members // self._nodes, minlength=self.end + 1)
+        contexts, slots = expand(sizes)
         self.widths = np.maximum(sizes, self.width)
         self.first_slots = offsets(self.widths)
         self.slot_nodes = np.full(self.first_slots[-1], self._nodes - 1)
-        self.slot_nodes[self.first_slots[member_contexts] + member_slots] = members % self._nodes
+        self.slot_nodes[self.first_slots[contexts] + slots] = members % self._nodes
+        return slots
 
-        in_use = np.arange(len(members)) if unknown else self._in_use(members, following)
-        entry_symbols, owners, edges = self._moves(members[in_use], unknown)
-        owners = in_use[owners]
-        entry_steps = entry_symbols * (begin + 1) + member_contexts[owners]
-        entry_targets = self._targets[edges]
-        arrivals = np.searchsorted(members, following[entry_steps] * self._nodes + entry_targets)
+    def _list_entries(self, members: Integers, slots: Integers, unknown: bool) -> None:
+        """An entry for each way on from each member, in the order of the steps."""
+        in_use = np.arange(len(members)) if unknown else self._in_use(members)
+        steps, leaving, edges, arriving = self._ways_on(members, in_use, unknown)
+        self.entry_from = slots[leaving].astype(np.int32)
+        self.entry_to = slots[arriving].astype(np.int32)
         self.entry_edges = edges.astype(np.int32)
-        self.entry_emissions = (entry_targets * len(self._emits) + entry_symbols).astype(np.int32)
-        self.entry_from = member_slots[owners].astype(np.int32)
-        self.entry_to = member_slots[arrivals].astype(np.int32)
+        emissions = self._targets[edges] * len(self._emits) + self.symbols_of(steps)
+        self.entry_emissions = emissions.astype(np.int32)
+        self.steps = step_rows(steps, self.step_contexts, self.step_following, self.widths)
 
-        self.step_contexts, self.step_following = contexts, following
-        self.steps = step_rows(entry_steps, contexts, following, self.widths)
-        newest, older = np.divmod(self._clean_contexts(self.order + 1), begin)
-        self.clean_steps = newest * (begin + 1) + older
-        self.clean_contexts = (older, following[self.clean_steps])
+    def _ways_on(self, members: Integers, places: Integers, unknown: bool) -> tuple[Integers, ...]:
+        """For the members in these places: each move's step, member left, edge, member reached."""
+        symbols, owners, edges = self._moves(members[places], unknown)
+        leaving = places[owners]
+        steps = self._step(symbols, members[leaving] // self._nodes)
+        reached = self.step_following[steps] * self._nodes + self._targets[edges]
+        return steps, leaving, edges, np.searchsorted(members, reached)
 
-    def _in_use(self, members: Integers, following: Integers) -> Integers:
+    def _in_use(self, members: Integers) -> Integers:
         """The places of the members that a path can pass, if every symbol is known.
 
         Then an unknown context can only be one at the start, where a model may allow few states.
@@ -178,21 +202,25 @@ class Topology:
         reached = np.array([len(members) - 2])  # Begin
         for _ in range(self.order):
             is_used[reached] = True
-            symbols, owners, edges = self._moves(members[reached], unknown=False)
-            steps = symbols * (self.contexts + 1) + members[reached][owners] // self._nodes
-            arrivals = following[steps] * self._nodes + self._targets[edges]
-            reached = np.flatnonzero(np.bincount(np.searchsorted(members, arrivals)))
+            *_, arriving = self._ways_on(members, reached, unknown=False)
+            reached = np.flatnonzero(np.bincount(arriving))
         is_used[-2] = True
         return np.flatnonzero(is_used)
 
+    def clean_slots(self, contexts: Integers) -> Integers:
+        """A row for each of these contexts of known symbols: where its slots are among all."""
+        return self.first_slots[contexts, None] + np.arange(self.width)
+
     def opening_steps(self, symbols: Integers) -> Integers:
         """The steps from Begin on these first symbols, where -1 is unknown."""
-        return symbols % (self.letters + 1) * (self.contexts + 1) + self.contexts
+        return self._step(symbols % (self.letters + 1), self.begin)
 
     def closing_steps(self, contexts: Integers) -> Integers:
         """The steps to End after each row of the last `order` symbols, where -1 is unknown."""
         base = self.letters + 1
-        return base * (self.contexts + 1) + contexts % base @ base ** np.arange(self.order)
+        return self._step(
+            np.full(len(contexts), base), contexts % base @ base ** np.arange(self.order)
+        )
 
     def entries_of(self, steps: Integers) -> tuple[Integers, Integers]:
         """List the entries of some steps: the place of each one's step in `steps`, and itself."""

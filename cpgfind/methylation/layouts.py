@@ -4,37 +4,51 @@ import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-NUMBER = r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?"
-MISSING = ("NA", "NaN", "nan")
-NUMERIC = ("start", "end", "methylated", "unmethylated", "total", "percent", "fraction")
 UNUSED = "-"
-
-# What a column must look like for a file to have the layout. A number such as 90,5 or 90% passes
-# here, so that the parser can name it.
-_SHAPES = dict.fromkeys(NUMERIC, "|".join((NUMBER, "[0-9.,]+%?", *MISSING))) | {
-    "strand": r"[-+.?*]",
-    "context": r"C[ACGHNTXp]+x?",
-    "haplotype": r"Total|hap[0-9]+",
-    "phase": r"Total|hap[0-9]+",
+COUNTS = ("methylated", "unmethylated", "other", "total")
+# The value that stands for a wholly methylated site.
+LEVELS = {"percent": 100, "fraction": 1}
+# The titles that a header may give each kind of column, in any case of letters.
+VOCABULARY = {
+    "sequence": "chrom|chr|chromosome|seqnames|contig|scaffold",
+    "start": "start|pos|position|begin|base|chromstart|pos_start",
+    "end": "end|chromend|pos_end",
+    "strand": "strand",
+    "methylated": (
+        "methylated|meth|count_modified|mod_count|est_mod_count|mc_count|called_sites_methylated|"
+        "numcs|x"
+    ),
+    "unmethylated": "unmethylated|unmeth|count_canonical|unmod_count|est_unmod_count|numts",
+    "other": "count_other_mod",
+    "total": "total|coverage|cov|depth|valid_coverage|called_sites|readcount|n",
+    "percent": "percent|percent_modified|percentmeth|freqc",
+    "fraction": "fraction|methylated_frequency",
+    "context": "context|mc_class",
+    "name": "name",
+    "haplotype": "type|haplotype",
+    "group": "num_motifs_in_group|num_cpgs_in_group",
 }
 # The rows that count 5mC at a CpG, and count each read once.
 WANTED = {
     # Given several motifs, modkit repeats a position for each. C is all modifications together.
-    "modification": r"[mC](,CG,0)?",
-    # A sample's name as a rule, but a modification's where the later columns were cut off.
+    "modification": r"[mC](,CG,0)?|5mC",
+    # A sample's name as a rule, but it may be a modification's.
     "name": r"(?!([ah]|5hmC|6mA|21839)(,|$)|[mC],(?!CG,0$)).*",
-    "context": r"CG|CpGx?",
+    "context": r"(?i)CG[ACGTN]?|CpGx?",
     "phase": r"Total",
 }
-# What a plain table's header may call its columns.
-_SYNONYMS = {
-    "sequence": ("chrom", "chr", "chromosome", "seqnames"),
-    "start": ("start", "chromstart", "pos", "position"),
-    "end": ("end", "chromend"),
-    "strand": ("strand",),
-    "methylated": ("methylated", "meth"),
-    "unmethylated": ("unmethylated", "unmeth"),
-    "total": ("total", "coverage", "cov"),
+# What a column must look like for a file to have the layout. A number such as 90,5 or 90% passes
+# here, so that the parser can name it.
+_SHAPES = dict.fromkeys(
+    ("start", "end", *COUNTS, *LEVELS), r"[-+]?[0-9.,][-+0-9.,eE%]*|NA|NaN|nan|"
+)
+_SHAPES |= {
+    "strand": r"[-+.?*]",
+    "context": r"C[ACGHNTXp]+x?",
+    "name": r"(?!5mC$).*",  # That is modbam2bed, whose depth counts the reads without a call.
+    "haplotype": r"Total|hap[0-9]+",
+    "phase": r"Total|hap[0-9]+",
+    "genotype": r"[^0-9]*",
 }
 
 
@@ -49,6 +63,10 @@ class Layout(NamedTuple):
     def columns(self) -> list[str]:
         return self.titles.split()
 
+    @property
+    def places(self) -> dict[str, int]:
+        return {title: place for place, title in enumerate(self.columns) if title != UNUSED}
+
     def fits(self, fields: Sequence[str]) -> bool:
         return len(fields) in self.widths and all(
             re.fullmatch(_SHAPES.get(column, ".*"), field)
@@ -56,31 +74,21 @@ class Layout(NamedTuple):
         )
 
 
+_BED9 = "sequence start end {} - strand - - -"
+_MODIFIED, _NAMED = _BED9.format("modification"), _BED9.format("name")
 LAYOUTS = {
-    "modkit": Layout(
-        "sequence start end modification - strand - - - total percent methylated", range(18, 30)
+    "modkit": Layout(f"{_MODIFIED} total percent methylated unmethylated other", range(18, 30)),
+    "modbam2bed": Layout(f"{_MODIFIED} - percent unmethylated methylated", [14]),
+    "encode": Layout(f"{_NAMED} total percent genotype", [11, 14]),
+    "ucsc": Layout(f"- {_NAMED} total percent", [12]),
+    "pb-cpg-tools": Layout("sequence start end - haplotype total methylated unmethylated", [9, 10]),
+    "methbat": Layout(
+        "sequence start end modification - strand percent phase total methylated unmethylated", [15]
     ),
-    "encode": Layout("sequence start end name - strand - - - total percent", [11, 14]),
-    "ucsc": Layout("- sequence start end name - strand - - - total percent", [12]),
-    "pb-cpg-tools": Layout("sequence start end - haplotype total methylated", [9, 10]),
-    "methbat": Layout("sequence start end modification - strand - phase total methylated", [15]),
     "coverage": Layout("sequence start end percent methylated unmethylated", [6]),
     "cpg-report": Layout("sequence start strand methylated unmethylated context", range(6, 11), 1),
+    "allc": Layout("sequence start strand context methylated total", [7], 1),
     "dnmtools": Layout("sequence start strand context fraction total", [6]),
     "counts": Layout("sequence start end methylated total", [5]),
     "fraction": Layout("sequence start end fraction total", [5]),
 }
-
-
-def layout_from_header(header: Sequence[str], width: int) -> Layout | None:
-    """The layout of a plain table whose header names its columns, in any order."""
-    meanings = {word: title for title, words in _SYNONYMS.items() for word in words}
-    titles = [meanings.get(word.lower(), UNUSED) for word in header]
-    if len(titles) == width - 1:
-        titles.insert(0, UNUSED)  # R and pandas give their row names no title.
-    named = [title for title in titles if title != UNUSED]
-    is_whole = {"sequence", "start", "methylated"} <= {*named} and {"total", "unmethylated"} & {
-        *named
-    }
-    is_clear = len(titles) == width and len(named) == len({*named})
-    return Layout(" ".join(titles), [width]) if is_whole and is_clear else None

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.options import require_range
+from cpgfind.core.tables import Table
+from cpgfind.core.threads import thread_count
 from cpgfind.errors import OptionError
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
@@ -41,12 +43,13 @@ def unmethylated_regions(
     sequences: Sequences,
     min_cpgs: int | None,
     layout: str | None,
-    threads: int,
-) -> list[tuple[Batch, Integers]]:
-    """Batches, without their bases, and their regions as rows of (start, end, CpGs with reads)."""
+    threads: int | None,
+) -> list[Table]:
+    """`cpgs` counts those of a region that have reads."""
     require_range("`min_cpgs`", min_cpgs, 1)
     if sequences.regions:
         raise OptionError("a region limits output; the methylation model uses whole records")
+    threads = thread_count(threads)
     symbols, parts = _gather(paths, sequences, layout, threads)
     if not parts:
         return []
@@ -62,7 +65,7 @@ def unmethylated_regions(
             "rest of the genome is methylated, and was sequenced",
             100 * inside / symbols.length,
         )
-    return found
+    return [batch.places(regions) | {"cpgs": regions[:, 2]} for batch, regions in found]
 
 
 def _gather(

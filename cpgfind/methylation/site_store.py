@@ -1,7 +1,7 @@
-"""Keep methylation calls in a scratch file until their sequence comes by."""
+"""Keep the rows of a methylation file in a scratch file until their sequence comes by."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import FileError
-from cpgfind.methylation.site_reader import Calls
+from cpgfind.methylation.read_counts import SiteRows
 
 _ROW = np.dtype([("position", "i8"), ("strand", "i1"), ("methylated", "u4"), ("total", "u4")])
 ROWS_AT_ONCE = 1 << 18
@@ -28,25 +28,25 @@ def open_scratch() -> Iterator[IO[bytes]]:
             scratch.close()
 
 
-class CallStore:
-    """The calls of one file, in any order. Memory holds only where each sequence's rows are."""
+class SiteStore:
+    """The rows of one file, in any order. Memory holds only where each sequence's rows are."""
 
-    def __init__(self, blocks: Iterable[Calls], scratch: IO[bytes]) -> None:
+    def __init__(self, blocks: Iterable[SiteRows], scratch: IO[bytes]) -> None:
         self._scratch = scratch
-        self.numbers: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}
         # Rows of (first row in the scratch file, one past the last, number of the sequence).
         self._runs = np.concatenate(list(map(self._write, blocks)))
-        self.count = int(intervals.lengths(self._runs).sum())
+        self.names = list(self._numbers)
+        self.row_counts = np.bincount(
+            self._runs[:, 2], intervals.lengths(self._runs), len(self.names)
+        ).astype(np.int64)
 
-    def _numbered(self, names: NDArray[np.object_]) -> Integers:
-        firsts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
-        numbers = [self.numbers.setdefault(n.strip(), len(self.numbers)) for n in names[firsts]]
-        return np.repeat(numbers, np.diff(firsts, append=len(names)))
-
-    def _write(self, calls: Calls) -> Integers:
-        numbers = self._numbered(calls.sequences)
+    def _write(self, sites: SiteRows) -> Integers:
+        numbers = sites.sequences.map(
+            lambda n: self._numbers.setdefault(n, len(self._numbers)), int
+        )
         order = np.argsort(numbers, kind="stable")
-        rows = np.rec.fromarrays([column[order] for column in calls[1:]], dtype=_ROW)
+        rows = np.rec.fromarrays([column[order] for column in sites[1:]], dtype=_ROW)
         sequences, sizes = np.unique(numbers, return_counts=True)
         ends = self._scratch.tell() // _ROW.itemsize + np.cumsum(sizes)
         try:
@@ -57,17 +57,14 @@ class CallStore:
             raise FileError(tempfile.gettempdir(), message) from None
         return np.column_stack((ends - sizes, ends, sequences))
 
-    def rows_on(self, names: Sequence[str]) -> Iterator[tuple[Integers, NDArray[Any]]]:
-        """The rows on these sequences, a part at a time, with each one's index into `names`."""
-        # The extra place takes the names that the file does not have.
-        indices = np.full(len(self.numbers) + 1, -1)
-        indices[[self.numbers.get(name, -1) for name in names]] = np.arange(len(names))
-        runs = self._runs[indices[self._runs[:, 2]] >= 0]
+    def rows_on(self, records: Integers) -> Iterator[tuple[Integers, NDArray[Any]]]:
+        """Some rows at a time, with their records. `records` has one for each name, or -1."""
+        runs = self._runs[records[self._runs[:, 2]] >= 0]
         for group in intervals.grouped(runs, ROWS_AT_ONCE) if len(runs) else ():
             part = runs[group]
             stretches = intervals.join(part, part[1:, 0] == part[:-1, 1])
             data = b"".join(self._read(start, end) for start, end, _ in stretches.tolist())
-            yield np.repeat(indices[part[:, 2]], intervals.lengths(part)), np.frombuffer(data, _ROW)
+            yield np.repeat(records[part[:, 2]], intervals.lengths(part)), np.frombuffer(data, _ROW)
 
     def _read(self, start: int, end: int) -> bytes:
         self._scratch.seek(start * _ROW.itemsize)

@@ -5,8 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from cpgfind.errors import FileError
-from cpgfind.formats.file_names import output_format
-from cpgfind.formats.output_streams import open_output
+from cpgfind.formats.output_streams import OutputFiles
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.model_reader import read_model
 from cpgfind.model_file.model_writer import model_text
@@ -37,6 +36,5 @@ def load_model(model: Model | str | os.PathLike[str]) -> Model:
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model as YAML. The file is replaced only once the new one is complete."""
-    output_format(os.fspath(path), ["yaml"])
-    with open_output(os.fspath(path)) as output:
-        output.write(model_text(model).encode())
+    with OutputFiles() as files:
+        files.open(os.fspath(path), ["yaml"]).write(model_text(model).encode())

@@ -1,10 +1,11 @@
 """Write islands as bigBed."""
 
 import struct
-from collections.abc import Mapping
-from pathlib import Path
 
-from cpgfind.output.big_files import write_checked
+from cpgfind.core.tables import Table
+from cpgfind.formats.output_streams import Output
+from cpgfind.output.big_files import BigWriter, write_checked
+from cpgfind.output.island_writer import bed_scores
 
 _AUTOSQL = """table cpgfind
 "CpG islands"
@@ -23,16 +24,25 @@ _BIGBED, _NAME_TREE, _INTERVAL_TREE = 0x8789F2EB, 0x78CA8C91, 0x2468ACE0
 _HEADER = struct.Struct("=IHHQQQHHQQIQ")
 
 
-def write_bigbed(path: str, scratch: Path, bed: bytes, sizes: Mapping[str, int]) -> None:
-    """Fill the scratch file of `path` from the text of BED6."""
-    rows = (line.decode(errors="surrogateescape").split("\t", 3) for line in bed.splitlines())
-    entries = [(name, int(start), int(end), rest) for name, start, end, rest in rows]
-    if not entries:
-        scratch.write_bytes(_without_rows())
-        return
-    listed = {name: sizes[name] for name, *_ in entries}
-    bases = sum(end - start for _, start, end, _ in entries)
-    write_checked(path, scratch, listed, entries, bases, autosql=_AUTOSQL)
+class BigBedWriter(BigWriter):
+    columns = ("log_odds",)
+
+    def __init__(self, output: Output) -> None:
+        super().__init__(output)
+        self._entries: list[tuple[str, int, int, str]] = []
+
+    def add(self, table: Table) -> None:
+        rests = (f"island\t{score}\t." for score in bed_scores(table["log_odds"]).tolist())
+        places = (table[title].tolist() for title in ("chrom", "start", "end"))
+        self._entries += zip(*places, rests, strict=True)
+
+    def finish(self) -> None:
+        if not self._entries:
+            self.output.write(_without_rows())
+            return
+        listed = {name: self.sizes[name] for name, *_ in self._entries}
+        bases = sum(end - start for _, start, end, _ in self._entries)
+        write_checked(self.output, listed, self._entries, bases, autosql=_AUTOSQL)
 
 
 def _without_rows() -> bytes:

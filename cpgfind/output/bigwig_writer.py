@@ -1,48 +1,51 @@
 """Write a track as bigWig."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
-from typing import IO
 
 import numpy as np
 
-from cpgfind.core.arrays import Integers
+from cpgfind.core.tables import Table
 from cpgfind.errors import FileError
-from cpgfind.output.big_files import write_checked
+from cpgfind.formats.output_streams import Output, blaming_output
+from cpgfind.output.big_files import BigWriter, write_checked
 
 # Signals are handled only between one portion and the next.
 _ROWS_AT_ONCE = 1 << 12
+_ROW = np.dtype("i8,i8,i8,f8")
 
 
-def write_bigwig(
-    path: str, scratch: Path, rows: Iterable[Integers], scale: int, sizes: Mapping[str, int]
-) -> None:
-    """Fill the scratch file of `path` from rows of (index into sizes, start, end, value x scale).
+class BigWigWriter(BigWriter):
+    """The rows wait in a temporary file until the last size is known."""
 
-    `sizes` need be complete only once the rows are, so the rows wait in a temporary file.
-    """
-    with tempfile.TemporaryFile(dir=scratch.parent) as spool:
-        used: set[int] = set()
-        bases = 0
-        for part in rows:
-            spool.write(np.ascontiguousarray(part).data)
-            used.update(np.unique(part[:, 0]).tolist())
-            bases += int((part[:, 2] - part[:, 1]).sum())
-        if not bases:
-            raise FileError(path, "there is no known base, and a bigWig file cannot be empty")
-        spool.seek(0)
-        names = np.array(list(sizes), object)
-        listed = {name: sizes[name] for name in names[sorted(used)]}
-        entries = chain.from_iterable(_entries(spool, names, scale))
-        write_checked(path, scratch, listed, entries, bases)
+    def __init__(self, output: Output) -> None:
+        super().__init__(output)
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._numbers: dict[str, int] = {}
+        self._bases = 0
 
+    def add(self, table: Table) -> None:
+        names, starts, ends, values = table.values()
+        numbers = names.reworded().map(
+            lambda n: self._numbers.setdefault(n, len(self._numbers)), int
+        )
+        with blaming_output(self.output.path):
+            self._spool.write(np.rec.fromarrays([numbers, starts, ends, values], dtype=_ROW).data)
+        self._bases += int((ends - starts).sum())
 
-def _entries(
-    spool: IO[bytes], names: np.ndarray, scale: int
-) -> Iterator[Iterator[tuple[object, ...]]]:
-    while block := spool.read(32 * _ROWS_AT_ONCE):
-        sequences, starts, ends, levels = np.frombuffer(block, np.int64).reshape(-1, 4).T
-        columns = names[sequences], starts, ends, levels / scale
-        yield zip(*(column.tolist() for column in columns), strict=True)
+    def finish(self) -> None:
+        if not self._bases:
+            message = "there is no known base, and a bigWig file cannot be empty"
+            raise FileError(self.output.path, message)
+        with blaming_output(self.output.path), self._spool:
+            self._spool.seek(0)
+            listed = {name: self.sizes[name] for name in self._numbers}
+            write_checked(self.output, listed, chain.from_iterable(self._entries()), self._bases)
+
+    def _entries(self) -> Iterator[Iterator[tuple[object, ...]]]:
+        names = np.array(list(self._numbers), object)
+        while block := self._spool.read(_ROW.itemsize * _ROWS_AT_ONCE):
+            rows = np.frombuffer(block, _ROW)
+            columns = names[rows["f0"]], rows["f1"], rows["f2"], rows["f3"]
+            yield zip(*(column.tolist() for column in columns), strict=True)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from cpgfind.analysis.simulation import NAME_PREFIX
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
-from cpgfind.output.rows import Text, Words, print_rows
+from cpgfind.core.tables import Text
+from cpgfind.output.rows import Strings, print_rows
 
 LINE_WIDTH = 60
-NAME_PREFIX = "sequence_"
 
 
 def print_fasta(pieces: Integers, letters: bytes) -> memoryview:
@@ -17,7 +18,7 @@ def print_fasta(pieces: Integers, letters: bytes) -> memoryview:
     breaks = (lines[:, 0] % LINE_WIDTH == 0) & ~(is_first & (lines[:, 2] == 1))
     headers = [f">{NAME_PREFIX}{number}\n" for number in lines[is_first, 2].tolist()]
     return print_rows(
-        Text(Words.of(["", "\n"]), breaks.astype(np.int64)),
-        Text(Words.of(["", *headers]), np.cumsum(is_first) * is_first),
-        Text(Words(letters, intervals.lengths(lines)), np.arange(len(lines))),
+        Text(["", "\n"], breaks.astype(np.int64)),
+        Text(["", *headers], np.cumsum(is_first) * is_first),
+        Strings(letters, intervals.lengths(lines), np.arange(len(lines))),
     )

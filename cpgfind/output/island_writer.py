@@ -1,121 +1,140 @@
-"""The text formats that results are written in. docs/outputs.md describes them."""
+"""The formats that islands are written in. docs/outputs.md describes them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+import json
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 
 from cpgfind.core.arrays import Integers
-from cpgfind.output.rows import Column, Text, Words, encode, print_rows, print_table
+from cpgfind.core.tables import Column, Table, Text
+from cpgfind.errors import OptionError
+from cpgfind.formats.output_streams import Output
+from cpgfind.genome import dna
+from cpgfind.genome.batch import Batch
+from cpgfind.output.rows import Decimal, Printable, encode, print_rows, print_table, printable
+from cpgfind.output.writers import Chunk, TextWriter, TsvWriter, Writer
+from cpgfind.pipeline.search import IslandSearch
+from cpgfind.pipeline.statistics import TABLE_COLUMNS
 
-TRACK_LINE = (
-    b'track type=bedGraph name="cpgfind" description="Island probability" '
-    b"visibility=full autoScale=off viewLimits=0:1\n"
-)
-
-GFF3_VERSION = b"##gff-version 3\n"
-# What the table has in place of a gene's name, where there is none.
-NO_GENE = "NA"
-
-
-class Places(NamedTuple):
-    """Intervals on named sequences: the first three columns of BED."""
-
-    sequences: Text
-    starts: Integers
-    ends: Integers
+HIGHEST_SCORE = 1000
+_DECIMALS = {"log_odds": 3}
 
 
-class IslandTable(NamedTuple):
-    """`columns` holds those of a format's statistics that apply to the model, in order."""
-
-    places: Places
-    columns: dict[str, Column]
+def bed_scores(values: Any) -> Integers:
+    """Within the range that BED allows."""
+    return np.rint(np.nan_to_num(values).clip(0, HIGHEST_SCORE)).astype(np.int64)
 
 
-def header(titles: Iterable[str]) -> bytes:
-    return encode("\t".join(titles) + "\n")
+def _printable(title: str, column: Column) -> Printable:
+    return printable(column, _DECIMALS.get(title, 4))
 
 
-def track_heading(description: str) -> bytes:
-    return encode(f'track name="cpgfind" description="{description}"\n')
+def _chosen(table: Table, titles: tuple[str, ...]) -> Table:
+    return {title: table[title] for title in titles if title in table}
 
 
-def _bed(table: IslandTable) -> memoryview:
-    return print_table(*table.places, "island", table.columns["score"], ".")
+class BedWriter(TextWriter):
+    columns = ("log_odds",)
+
+    def rows(self, table: Table) -> Chunk:
+        place = table["chrom"], table["start"], table["end"]
+        return print_table(*place, "island", bed_scores(table["log_odds"]), ".")
 
 
-def _tsv(table: IslandTable) -> memoryview:
-    return print_table(*table.places, *table.columns.values())
+class UnmethylatedWriter(TextWriter):
+    def rows(self, table: Table) -> Chunk:
+        place = table["chrom"], table["start"], table["end"]
+        return print_table(*place, "unmethylated", bed_scores(table["cpgs"]), ".")
 
 
-def _tsv_header(table: IslandTable) -> bytes:
-    return header(["chrom", "start", "end", *table.columns])
+class IslandTsvWriter(TsvWriter):
+    columns = TABLE_COLUMNS
+
+    def add(self, table: Table) -> None:
+        super().add(_chosen(table, ("chrom", "start", "end", *self.columns)))
+
+    def rows(self, table: Table) -> Chunk:
+        if "gene" in table:
+            table = table | {"gene": table["gene"].reworded(lambda name: name or "NA")}
+        return print_table(*map(_printable, table, table.values()))
 
 
-def _ucsc(table: IslandTable) -> memoryview:
-    (sequences, starts, ends), cpgs = table.places, table.columns["cpg_count"]
-    figures = [part for column in table.columns.values() for part in ("\t", column)]
-    return print_rows(sequences, "\t", starts, "\t", ends, "\tCpG: ", cpgs, *figures, "\n")
+class UcscWriter(TextWriter):
+    """UCSC's table has its own rounding, and takes every figure over the whole length."""
+
+    columns = ("length", "c_count", "g_count", "cpg_count")
+
+    def rows(self, table: Table) -> Chunk:
+        bases = dna.Composition(*(table[title] for title in self.columns))
+        figures = (
+            *(bases.known, bases.cpg, bases.gc),
+            Decimal.rounded(200 * bases.cpg / bases.known, 1),
+            Decimal.rounded(100 * bases.gc / bases.known, 1),
+            Decimal.rounded(bases.observed_expected, 2),
+        )
+        place = table["chrom"], "\t", table["start"], "\t", table["end"]
+        tabbed = (part for figure in figures for part in ("\t", figure))
+        return print_rows(*place, "\tCpG: ", bases.cpg, *tabbed, "\n")
 
 
-def _escaped(text: bytes) -> str:
+class Gff3Writer(Writer):
+    """The rows wait for the last length, since tabix stumbles over a directive among them."""
+
+    columns = tuple(title for title in TABLE_COLUMNS if title != "mean_posterior")
+
+    def __init__(self, output: Output, heading: str, provenance: dict[str, Any]) -> None:
+        self._output, self._regions, self._rows = output, list[bytes](), list[bytes]()
+        # GFF3 allows a track line only as a comment. JSON keeps any name on one line of ASCII.
+        notes = (
+            f"#!{key} {json.dumps(provenance[key])}\n" for key in ("model", "options", "inputs")
+        )
+        processor = f"#!processor cpgfind {provenance['version']}\n"
+        self._head = f"##gff-version 3\n{heading and '#' + heading}{processor}{''.join(notes)}"
+
+    def note(self, batch: Batch) -> None:
+        searched = batch.touching(batch.records)
+        places = batch.places(searched[searched[:, 0] < searched[:, 1]])
+        sizes = zip(places["chrom"].tolist(), places["end"].tolist(), strict=True)
+        lines = (f"##sequence-region {_escaped(name)} 1 {size}\n" for name, size in sizes)
+        self._regions.append(encode("".join(lines)))
+
+    def add(self, table: Table) -> None:
+        names, firsts = table["chrom"].reworded(_escaped), table["start"] + 1
+        statistics = _chosen(table, self.columns).items()
+        rows = print_rows(
+            *(names, "\tcpgfind\t", "CpG_island" if "cpg_count" in table else "region"),
+            *("\t", firsts, "\t", table["end"], "\t", bed_scores(table["log_odds"]), "\t.\t.\t"),
+            *("ID=", names, ":", firsts, "-", table["end"]),
+            *(part for title, column in statistics for part in _attribute(title, column)),
+            "\n",
+        )
+        self._rows.append(bytes(rows))
+
+    def finish(self) -> None:
+        for chunk in (encode(self._head), *self._regions, *self._rows):
+            self._output.write(chunk)
+
+
+def _escaped(text: str) -> str:
     """The specification allows only these in a seqid, and none is special in an attribute."""
-    return quote(text, ":^*$@!+?|").replace("~", "%7E")
+    return quote(encode(text), ":^*$@!+?|").replace("~", "%7E")
 
 
-def _reworded(column: Text, reword: Callable[[bytes], str]) -> Text:
-    used, choices = np.unique(column.choices, return_inverse=True)
-    return Text(Words.of([reword(column.words[word]) for word in used]), choices)
+def _attribute(title: str, column: Column) -> tuple[Printable | str, ...]:
+    if isinstance(column, Text):
+        return (column.reworded(lambda word: word and f";{title}={_escaped(word)}"),)
+    return f";{title}=", _printable(title, column)
 
 
-def _attribute(key: str, column: Column) -> tuple[Column | str, ...]:
-    if key != "gene":
-        return f";{key}=", column
-    assert isinstance(column, Text)
-    nothing = encode(NO_GENE)
-    return (_reworded(column, lambda name: "" if name == nothing else f";gene={_escaped(name)}"),)
+def island_writer(output: Output, heading: str, search: IslandSearch) -> Writer:
+    if output.format == "bigbed":
+        from cpgfind.output.bigbed_writer import BigBedWriter
 
-
-def gff3_directives(notes: Mapping[str, str], lengths: Mapping[str, int]) -> Iterator[bytes]:
-    """What follows the version line. Each note must be one line."""
-    for key, note in notes.items():
-        yield encode(f"#!{key} {note}\n")
-    regions = (f"##sequence-region {_escaped(encode(n))} 1 {size}\n" for n, size in lengths.items())
-    yield encode("".join(regions))
-
-
-def _gff3(table: IslandTable) -> memoryview:
-    sequences, starts, ends = table.places
-    names = _reworded(sequences, _escaped)
-    statistics = dict(table.columns)
-    scores = statistics.pop("score")
-    attributes = [part for key, column in statistics.items() for part in _attribute(key, column)]
-    return print_rows(
-        *(names, "\tcpgfind\t", "CpG_island" if "cpg_count" in statistics else "region"),
-        *("\t", starts + 1, "\t", ends, "\t", scores, "\t.\t.\t"),
-        *("ID=", names, ":", starts + 1, "-", ends, *attributes, "\n"),
-    )
-
-
-class IslandWriter(NamedTuple):
-    """`statistics` names methods of analysis/statistics.py."""
-
-    statistics: tuple[str, ...]
-    rows: Callable[[IslandTable], memoryview]
-    header: Callable[[IslandTable], bytes] = lambda table: b""
-
-
-_DESCRIPTIVE = ("length", "cpg_count", "gc_fraction", "observed_expected", "log_odds")
-_ANNOTATING = ("gardiner_garden", "takai_jones", "context", "gene", "methylation", "covered_cpgs")
-_UCSC = (
-    *("length", "cpg_count", "gc_count"),
-    *("ucsc_cpg_percent", "ucsc_gc_percent", "ucsc_observed_expected"),
-)
-ISLAND_WRITERS = {
-    "bed": IslandWriter(("score",), _bed),
-    "tsv": IslandWriter((*_DESCRIPTIVE, "mean_posterior", *_ANNOTATING), _tsv, _tsv_header),
-    "ucsc": IslandWriter(_UCSC, _ucsc),
-    "gff3": IslandWriter(("score", *_DESCRIPTIVE, *_ANNOTATING), _gff3),
-}
+        return BigBedWriter(output)
+    if output.format == "gff3":
+        return Gff3Writer(output, heading, search.provenance())
+    if output.format == "ucsc" and not dna.is_dna(search.caller.model.alphabet):
+        raise OptionError("`format='ucsc'` needs a DNA model")
+    kinds = {"bed": BedWriter, "tsv": IslandTsvWriter, "ucsc": UcscWriter}
+    return kinds[output.format](output, heading)

@@ -1,8 +1,7 @@
 """Draw one region: its posterior, islands, genes, methylation, composition and BED tracks."""
 
+import io
 from collections.abc import Sequence
-from pathlib import PurePath
-from typing import IO
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from cpgfind.analysis.islands import IslandCaller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.errors import MissingExtraError
-from cpgfind.formats.interval_reader import LabelFile
 from cpgfind.genes.gene_context import PlacedGenes
-from cpgfind.genome import dna, placement
+from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.methylation.sites import Sites
 from cpgfind.output.lanes import Feature, in_lanes
-from cpgfind.pipeline.statistics import IslandStatistics
+from cpgfind.pipeline.view import View
 
 try:
     from matplotlib import rc_context
@@ -30,8 +28,6 @@ except ImportError:
 # About one to a pixel, so that the cost does not grow with the region.
 _POINTS = 1500
 _SMOOTHING = 200
-# The curves look a point beyond the region, which is less than this for a region of up to 450 Mb.
-MARGIN = 300_000
 _ISLAND, _TRACK, _METHYLATION, _INK = "#1b7f5c", "#5b6b99", "#b85c00", "#333333"
 _GENE = "#a9b4d6"  # Pale, so that the marks on it show.
 _LANE_HEIGHT = 0.85
@@ -40,21 +36,15 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "svg.hashsalt": ""}
 
 
-def draw(
-    found: IslandStatistics,
-    model_name: str,
-    tracks: Sequence[LabelFile],
-    output: IO[bytes],
-    kind: str,
-) -> None:
-    """Write a picture of the batch's window, in a format such as png or svg."""
+def draw(view: View) -> Figure:
+    found, tracks = view.islands, view.tracks
     caller, batch = found.caller, found.batch
     assert batch.wanted is not None
-    window, origin = batch.wanted, int(batch.origins(batch.wanted)[0])
-    start, end = (window[0] - origin).tolist()
+    region, origin = batch.wanted, int(batch.origins(batch.wanted)[0])
+    start, end = (region[0] - origin).tolist()
     step = max(1, (end - start) // _POINTS)
     is_dna = dna.is_dna(caller.model.alphabet)
-    islands = in_lanes(_island_features(found.islands - origin), start, end)
+    islands = in_lanes(_island_features(found.rows - origin), start, end)
     genes = in_lanes(_gene_features(found.genes, origin), start, end) if found.genes else []
     heights = {
         "posterior": 4,
@@ -75,25 +65,31 @@ def draw(
         if genes:
             _features(panels["genes"], genes, "genes", _GENE)
         if found.sites:
-            _methylation(panels["methylation"], found.sites, window, step, origin)
+            _methylation(panels["methylation"], found.sites, region, step, origin)
         if is_dna:
             curves = [panels[name] for name in ("cpgs", "gc", "ratio")]
             _composition(curves, batch, caller.model.alphabet, step, origin)
-        for number, file in enumerate(tracks):
-            shown = batch.clipped(intervals.union(placement.place_on_any(file, batch)))
-            _boxes(panels[f"track {number}"], shown - origin, _legible(PurePath(file.source).name))
+        for number, (title, boxes) in enumerate(tracks):
+            _boxes(panels[f"track {number}"], boxes - origin, _legible(title))
 
-        name = batch.names[batch.places(window).sequences.choices[0]]
+        name = batch.names[batch.record_numbers(region)[0]]
         stack[0].set_title(_legible(f"{name}:{start + 1:,}-{end:,}"), loc="left")
-        has_gaps = len(intervals.subtract(window, batch.segments)) > 0
-        note = f"model: {model_name}" + "; grey: gaps" * has_gaps
+        has_gaps = len(intervals.subtract(region, batch.segments)) > 0
+        note = f"model: {view.model_name}" + "; grey: gaps" * has_gaps
         stack[0].set_title(_legible(note), loc="right", color="#777777")
         stack[-1].set_xlim(start, max(end, start + 1))
         stack[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         for panel in stack:
             panel.spines[["top", "right"]].set_visible(False)
         stack[-1].tick_params(bottom=True)
-        figure.savefig(output, format=kind, metadata=_UNDATED.get(kind))
+    return figure
+
+
+def picture_bytes(figure: Figure, format_name: str) -> bytes:
+    file = io.BytesIO()
+    with rc_context(_STYLE):  # type: ignore[arg-type]
+        figure.savefig(file, format=format_name, metadata=_UNDATED.get(format_name))
+    return file.getvalue()
 
 
 def _legible(text: str) -> str:
@@ -117,13 +113,14 @@ def _island_features(islands: Integers) -> list[Feature]:
 
 
 def _gene_features(genes: PlacedGenes, origin: int) -> list[Feature]:
-    """One for each gene in the window, over all its transcripts there."""
-    rows = genes.batch.touching(genes.rows)
+    """One for each gene in the region, over all its transcripts there."""
+    rows, transcripts = genes.batch.touching(genes.rows), genes.transcripts
     starts = {row: start - origin for start, _, row in genes.batch.touching(genes.starts).tolist()}
-    features: dict[str, Feature] = {}
+    features: dict[int, Feature] = {}
     for start, end, row in (rows - np.array([origin, origin, 0])).tolist():
-        gene, strand = genes.file.genes[row], int(genes.file.strands[row])
-        feature = features.get(gene) or Feature(start, end, _legible(genes.name(row)), strand)
+        gene, strand = int(transcripts.genes[row]), int(transcripts.strands[row])
+        name = _legible(transcripts.file.names.at(row))
+        feature = features.get(gene) or Feature(start, end, name, strand)
         marks = (*feature.marks, starts[row]) if row in starts else feature.marks
         features[gene] = feature._replace(end=max(end, feature.end), marks=marks)
     return list(features.values())
@@ -144,8 +141,8 @@ def _features(panel: Axes, lanes: list[list[Feature]], title: str, colour: str) 
     panel.set_ylim(len(lanes), 0)
 
 
-def _methylation(panel: Axes, sites: Sites, window: Integers, step: int, origin: int) -> None:
-    bins = intervals.split(window, step, window[:, 0])
+def _methylation(panel: Axes, sites: Sites, region: Integers, step: int, origin: int) -> None:
+    bins = intervals.split(region, step, region[:, 0])
     levels = sites.coverage(bins).level
     panel.plot(bins.mean(axis=1) - origin, levels, ".", color=_METHYLATION, markersize=2.5)
     panel.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])

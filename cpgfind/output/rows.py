@@ -1,12 +1,12 @@
 """Print whole columns as rows of text, without a Python step per row."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cpgfind.core.arrays import Floats, Integers, offsets
+from cpgfind.core.tables import Column, Text
 from cpgfind.output import _rows
 
 _PADDING = 16
@@ -23,29 +23,18 @@ def _padded(letters: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(letters + bytes(_PADDING), np.uint8)
 
 
-class Words:
-    """Words for a column to choose from, laid end to end."""
+class Strings(NamedTuple):
+    """A column of words as the kernel takes it: laid end to end, with a choice for each row."""
 
-    def __init__(self, letters: bytes, sizes: Integers) -> None:
-        if sizes.sum() != len(letters) or sizes.min(initial=0) < 0:
-            raise ValueError("the sizes must add up to the letters")
-        self.letters, self.sizes, self.bounds = _padded(letters), sizes, offsets(sizes)
+    letters: bytes
+    sizes: Integers
+    choices: Integers
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Words":
-        joined = "".join(words)
-        sizes = map(len, words if joined.isascii() else map(encode, words))
-        return cls(encode(joined), np.fromiter(sizes, np.int64))
-
-    def __getitem__(self, choice: int) -> bytes:
-        return self.letters[self.bounds[choice] : self.bounds[choice + 1]].tobytes()
-
-
-class Text(NamedTuple):
-    """A column of words."""
-
-    words: Words
-    choices: Integers
+    def of(cls, column: Text) -> "Strings":
+        joined = "".join(column.words)
+        sizes = map(len, column.words if joined.isascii() else map(encode, column.words))
+        return cls(encode(joined), np.fromiter(sizes, np.int64), column.choices)
 
 
 class Decimal(NamedTuple):
@@ -57,54 +46,62 @@ class Decimal(NamedTuple):
     @classmethod
     def rounded(cls, values: Floats, places: int) -> "Decimal":
         """What is not finite prints as NA."""
-        units = np.full(len(values), _NOT_AVAILABLE)
-        finite = np.isfinite(values)
-        units[finite] = np.rint(values[finite] * 10**places)
-        return cls(units, places)
+        units = np.where(np.isfinite(values), np.rint(values * 10**places), _NOT_AVAILABLE)
+        return cls(units.astype(np.int64), places)
 
 
-Column: TypeAlias = Text | Decimal | Integers
+Printable: TypeAlias = Column | Strings | Decimal
 
 
-def print_rows(*parts: Column | str) -> memoryview:
+def printable(column: Column, decimals: int) -> Printable:
+    """Fractions are rounded, and flags become yes and no."""
+    if isinstance(column, Text) or column.dtype == np.int64:
+        return column
+    if column.dtype == np.bool_:
+        return Text(["no", "yes"], column.astype(np.int64))
+    return Decimal.rounded(column, decimals)
+
+
+def print_rows(*parts: Printable | str) -> memoryview:
     """Print the parts side by side. A string follows the column before it, in every row."""
-    columns: list[Column] = []
-    suffixes: list[str] = []
+    columns: list[Strings | Decimal] = []
+    suffixes: list[bytes] = []
     for part in parts:
         if isinstance(part, str):
-            suffixes[-1] += part
+            suffixes[-1] += encode(part)
         else:
-            columns.append(part)
-            suffixes.append("")
-    cells = [column if isinstance(column, np.ndarray) else _cells(column) for column in columns]
-    rows, tails = len(cells[0]), [_padded(encode(suffix)) for suffix in suffixes]
+            part = Strings.of(part) if isinstance(part, Text) else part
+            columns.append(Decimal(part, 0) if isinstance(part, np.ndarray) else part)
+            suffixes.append(b"")
+    cells = [column.choices if isinstance(column, Strings) else column.units for column in columns]
+    rows = len(cells[0])
     if any(array.dtype != np.int64 or array.shape != (rows,) for array in cells):
         raise ValueError("columns must be int64 and of one length")
 
-    plan, size = [], _PADDING
-    for column, array, tail in zip(columns, cells, tails, strict=True):
-        places, bounds, letters, width = 0, 0, 0, _LONGEST_NUMBER
-        if isinstance(column, Text):
-            bounds, letters = column.words.bounds.ctypes.data, column.words.letters.ctypes.data
-            if array.min(initial=0) < 0:
+    plan, size, in_use = [], _PADDING, []
+
+    def address(array: NDArray[Any]) -> int:
+        in_use.append(array)  # The kernel has only its address, which keeps nothing alive.
+        return array.ctypes.data
+
+    for column, array, suffix in zip(columns, cells, suffixes, strict=True):
+        if isinstance(column, Strings):
+            if array.min(initial=0) < 0 or column.sizes.sum() != len(column.letters):
                 raise IndexError("a choice lies outside the words")
-            width = 0
-            size += int(column.words.sizes[array].sum())
-        elif isinstance(column, Decimal):
-            places = column.places
-        suffix = (tail.ctypes.data, len(tail) - _PADDING)
+            style = 0, address(offsets(column.sizes)), address(_padded(column.letters))
+            size += int(column.sizes[array].sum()) + rows * len(suffix)
+        else:
+            style = column.places, 0, 0
+            size += rows * (_LONGEST_NUMBER + len(suffix))
         # The columns of the kernel's Column.
-        plan.append((array.ctypes.data, array.strides[0], places, bounds, letters, *suffix))
-        size += rows * (width + suffix[1])
+        plan.append(
+            (address(array), array.strides[0], *style, address(_padded(suffix)), len(suffix))
+        )
     text = np.empty(size, np.uint8)
     return text.data[: _rows.print_rows(np.array(plan), rows, text)]
 
 
-def _cells(column: Text | Decimal) -> Integers:
-    return column.choices if isinstance(column, Text) else column.units
-
-
-def print_table(*columns: Column | str) -> memoryview:
+def print_table(*columns: Printable | str) -> memoryview:
     """Print tab-separated lines. A string is a column that is the same in every row."""
     parts = [part for column in columns for part in (column, "\t")]
     return print_rows(*parts[:-1], "\n")

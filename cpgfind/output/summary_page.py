@@ -1,4 +1,4 @@
-"""A run's summary as one HTML page, with its charts as inline SVG. The template has the words."""
+"""A run's summary as JSON, or as one HTML page with charts. The template has the page's words."""
 
 import heapq
 import json
@@ -6,7 +6,6 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
 
 from cpgfind.analysis.islands import IMPLAUSIBLE_SHARE
 from cpgfind.core import intervals
@@ -44,7 +43,16 @@ class _Strip(NamedTuple):
     shape: str
 
 
-def summary_page(figures: dict[str, Any], summary: Summary) -> str:
+def summary_text(summary: Summary, format_name: str) -> bytes:
+    figures = summary.figures()
+    if format_name == "json":
+        return json.dumps(figures, indent=2, allow_nan=False).encode() + b"\n"
+    return _page(figures, summary).encode(errors="replace")
+
+
+def _page(figures: dict[str, Any], summary: Summary) -> str:
+    from jinja2 import Environment, StrictUndefined  # Only the page pays for importing it.
+
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

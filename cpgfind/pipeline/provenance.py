@@ -1,7 +1,6 @@
 """What made an output. Equal runs give equal records, so there is no date and no folder."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,43 +8,44 @@ from typing import Any
 from cpgfind import __version__
 from cpgfind.analysis.islands import IslandCaller
 from cpgfind.formats.input_streams import display_name
-from cpgfind.genome.loading import Sequences
+from cpgfind.genome.sources import FilePath
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import model_path
 from cpgfind.model_file.model_writer import model_text
+from cpgfind.pipeline.runs import Pipeline
 
 
-def model_name(model: Model, given: str) -> str:
-    """`given` is the name or the path that the model was asked for by."""
-    return model.name or _file_name(given)
+def model_name(pipeline: Pipeline) -> str:
+    source = pipeline.model_source
+    return pipeline.model.name or ("unnamed" if isinstance(source, Model) else _file_name(source))
 
 
-def _file_name(path: str) -> str:
+def _file_name(path: FilePath) -> str:
     return display_name(Path(path).name)
 
 
-def _checksum(model: Model, given: str) -> str:
-    """Of the model's file or, since a pipe cannot be read again, of the file it would be."""
-    path = Path(model_path(given))
-    content = path.read_bytes() if given != "-" and path.is_file() else model_text(model).encode()
+def _checksum(pipeline: Pipeline) -> str:
+    """Of the model's file or, if it has none that can be read again, of the file it would be."""
+    source = pipeline.model_source
+    path = None if isinstance(source, Model) or source == "-" else Path(model_path(source))
+    content = path.read_bytes() if path and path.is_file() else model_text(pipeline.model).encode()
     return hashlib.sha256(content).hexdigest()
 
 
 def provenance(
+    pipeline: Pipeline,
     caller: IslandCaller,
-    model_given: str,
-    sequences: Sequences,
     genes: str | None,
     methylation: Sequence[str],
     layout: str | None,
 ) -> dict[str, Any]:
     """The options are those in force, whether they were given or are the model's own."""
-    model, options = caller.model, caller.options
+    model, options, sequences = caller.model, caller.options, pipeline.sequences
     return {
         "version": __version__,
         "model": {
-            "name": model_name(model, model_given),
-            "sha256": _checksum(model, model_given),
+            "name": model_name(pipeline),
+            "sha256": _checksum(pipeline),
             "states": model.size,
             "training_method": str(model.training.get("method", "")) or None,
         },
@@ -65,9 +65,3 @@ def provenance(
             "methylation": list(map(_file_name, methylation)),
         },
     }
-
-
-def as_notes(record: dict[str, Any]) -> dict[str, str]:
-    """For the head of a GFF3 file. JSON keeps any name on one line of ASCII."""
-    parts = {key: json.dumps(record[key]) for key in ("model", "options", "inputs")}
-    return {"processor": f"cpgfind {record['version']}", **parts}

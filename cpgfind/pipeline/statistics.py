@@ -1,26 +1,21 @@
-"""The statistics of islands. Each is a method, and an output format asks for it by name."""
+"""The statistics of islands, which are the columns of their tables."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-import numpy as np
-
-from cpgfind.analysis import probability
 from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.probability import mean_posterior
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Flags, Floats, Integers
+from cpgfind.core.tables import Column, Table, Text
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.output.island_writer import NO_GENE, IslandTable
-from cpgfind.output.rows import Column, Decimal, Text, Words
 
 if TYPE_CHECKING:
-    from cpgfind.genes.gene_context import Contexts, PlacedGenes
-    from cpgfind.methylation.sites import Sites
-
-CONTEXTS = ("promoter", "intragenic", "intergenic")
+    from cpgfind.genes.gene_context import PlacedGenes
+    from cpgfind.methylation.sites import Coverage, Sites
 
 
 class Criteria(NamedTuple):
@@ -32,116 +27,94 @@ class Criteria(NamedTuple):
 
 
 CRITERIA = {"gardiner_garden": Criteria(200, 0.5, 0.6), "takai_jones": Criteria(500, 0.55, 0.65)}
+# The columns of the TSV, and of `island_table`, after the first three.
+TABLE_COLUMNS = (
+    *("length", "cpg_count", "gc_fraction", "observed_expected", "log_odds", "mean_posterior"),
+    *(*CRITERIA, "context", "gene", "methylation", "covered_cpgs"),
+)
 
 
 @dataclass(eq=False)
-class IslandStatistics:
-    """For the islands that reach into a batch's window. Work is done only when it is asked for.
-
-    A statistic that does not apply, such as `gc_fraction` for dice, is None.
-    """
+class Islands:
+    """The islands of one batch. A statistic is worked out only when it is asked for."""
 
     caller: IslandCaller
     batch: Batch
-    called: Integers  # These may lie beyond the window.
+    called: Integers  # These may lie beyond the wanted regions.
     genes: "PlacedGenes | None" = None
     sites: "Sites | None" = None
 
+    def table(self, names: Iterable[str]) -> Table:
+        """Without the statistics that do not apply, such as `gc_fraction` for dice."""
+        statistics = (
+            _OF_ANY_ISLAND
+            | (_OF_DNA if self.is_dna else {})
+            | (_WITH_GENES if self.genes else {})
+            | (_WITH_METHYLATION if self.sites else {})
+        )
+        places = self.batch.places(self.rows)
+        return places | {name: statistics[name](self) for name in names if name in statistics}
+
+    @property
+    def is_dna(self) -> bool:
+        return dna.is_dna(self.batch.alphabet)
+
     @cached_property
-    def islands(self) -> Integers:
+    def rows(self) -> Integers:
+        """The islands that reach into the wanted regions."""
         return self.batch.touching(self.called)
 
-    def table(self, names: Iterable[str]) -> IslandTable:
-        columns = {name: getattr(self, name)() for name in names}
-        applying = {name: column for name, column in columns.items() if column is not None}
-        return IslandTable(self.batch.places(self.islands), applying)
+    @cached_property
+    def lengths(self) -> Integers:
+        return intervals.lengths(self.rows)
 
     @cached_property
-    def bits(self) -> Floats:
-        return self.caller.log_odds(self.batch.symbols, self.islands)
+    def log_odds(self) -> Floats:
+        return self.caller.log_odds(self.batch.symbols, self.rows)
 
     @cached_property
-    def composition(self) -> dna.Composition | None:
-        alphabet = self.caller.model.alphabet
-        if not dna.is_dna(alphabet):
-            return None
-        return dna.composition(self.batch.symbols, alphabet, self.islands)
+    def bases(self) -> dna.Composition:
+        return dna.composition(self.batch.symbols, self.batch.alphabet, self.rows)
 
-    def length(self) -> Integers:
-        return intervals.lengths(self.islands)
+    @cached_property
+    def contexts(self) -> tuple[Text, Text]:
+        assert self.genes
+        return self.genes.contexts(self.rows)
 
-    def log_odds(self) -> Column:
-        return Decimal.rounded(self.bits, 3)
+    @cached_property
+    def coverage(self) -> "Coverage":
+        assert self.sites
+        return self.sites.coverage(self.rows)
 
-    def score(self) -> Column:
-        """The log-odds within the range that BED allows."""
-        return np.rint(np.nan_to_num(self.bits).clip(0, 1000)).astype(np.int64)
-
-    def mean_posterior(self) -> Column:
-        means = probability.mean_posterior(self.caller.engine, self.batch, self.islands)
-        return Decimal.rounded(means, 4)
-
-    def cpg_count(self) -> Column | None:
-        return self.composition.cpg if self.composition else None
-
-    def gc_count(self) -> Column | None:
-        return self.composition.gc if self.composition else None
-
-    def gc_fraction(self) -> Column | None:
-        return Decimal.rounded(self.composition.gc_fraction, 4) if self.composition else None
-
-    def observed_expected(self) -> Column | None:
-        return Decimal.rounded(self.composition.observed_expected, 4) if self.composition else None
-
-    def meets(self, definition: str) -> Flags:
-        assert self.composition
-        least = CRITERIA[definition]
+    def meet(self, least: Criteria) -> Flags:
         return (
-            (self.length() >= least.length)
-            & (self.composition.gc_fraction >= least.gc_fraction)
-            & (self.composition.observed_expected >= least.observed_expected)
+            (self.lengths >= least.length)
+            & (self.bases.gc_fraction >= least.gc_fraction)
+            & (self.bases.observed_expected >= least.observed_expected)
         )
 
-    def _verdicts(self, definition: str) -> Column | None:
-        if not self.composition:
-            return None
-        return Text(Words.of(["no", "yes"]), self.meets(definition).astype(np.int64))
 
-    def gardiner_garden(self) -> Column | None:
-        return self._verdicts("gardiner_garden")
+_Statistics: TypeAlias = dict[str, Callable[[Islands], Column]]
 
-    def takai_jones(self) -> Column | None:
-        return self._verdicts("takai_jones")
-
-    @cached_property
-    def contexts(self) -> "Contexts | None":
-        return self.genes.contexts(self.islands) if self.genes else None
-
-    def context(self) -> Column | None:
-        return Text(Words.of(CONTEXTS), self.contexts.kinds) if self.contexts else None
-
-    def gene(self) -> Column | None:
-        if not self.contexts:
-            return None
-        names = [name or NO_GENE for name in self.contexts.genes]
-        return Text(Words.of(names), np.arange(len(names)))
-
-    def methylation(self) -> Column | None:
-        return Decimal.rounded(self.sites.coverage(self.islands).level, 4) if self.sites else None
-
-    def covered_cpgs(self) -> Column | None:
-        return self.sites.coverage(self.islands).cpgs if self.sites else None
-
-    # UCSC's table has its own rounding, and takes every figure over the whole length.
-
-    def ucsc_cpg_percent(self) -> Column:
-        assert self.composition
-        return Decimal.rounded(200 * self.composition.cpg / self.length(), 1)
-
-    def ucsc_gc_percent(self) -> Column:
-        assert self.composition
-        return Decimal.rounded(100 * self.composition.gc / self.length(), 1)
-
-    def ucsc_observed_expected(self) -> Column:
-        assert self.composition
-        return Decimal.rounded(self.composition._replace(known=self.length()).observed_expected, 2)
+_OF_ANY_ISLAND: _Statistics = {
+    "length": lambda found: found.lengths,
+    "log_odds": lambda found: found.log_odds,
+    "mean_posterior": lambda found: mean_posterior(found.caller.engine, found.batch, found.rows),
+}
+_OF_DNA: _Statistics = {
+    "cpg_count": lambda found: found.bases.cpg,
+    "c_count": lambda found: found.bases.c,
+    "g_count": lambda found: found.bases.g,
+    "gc_fraction": lambda found: found.bases.gc_fraction,
+    "observed_expected": lambda found: found.bases.observed_expected,
+    "gardiner_garden": lambda found: found.meet(CRITERIA["gardiner_garden"]),
+    "takai_jones": lambda found: found.meet(CRITERIA["takai_jones"]),
+}
+_WITH_GENES: _Statistics = {
+    "context": lambda found: found.contexts[0],
+    "gene": lambda found: found.contexts[1],
+}
+_WITH_METHYLATION: _Statistics = {
+    "methylation": lambda found: found.coverage.level,
+    "covered_cpgs": lambda found: found.coverage.cpgs,
+}

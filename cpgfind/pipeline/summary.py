@@ -9,12 +9,13 @@ import numpy as np
 from cpgfind.analysis.flanks import SHORE_LENGTH
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, sum_by
-from cpgfind.genes.gene_context import PlacedGenes
+from cpgfind.core.tables import Table
+from cpgfind.genes.gene_context import CONTEXTS, PlacedGenes
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.totals import whole_composition
 from cpgfind.methylation.sites import Sites
-from cpgfind.pipeline.statistics import CONTEXTS, CRITERIA, IslandStatistics
+from cpgfind.pipeline.statistics import CRITERIA, Islands
 
 QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
 # Where each bin starts, and where the last would end. The outer bins take whatever lies beyond.
@@ -31,9 +32,10 @@ _DECIMALS = 6
 
 
 class Summary:
-    """Under a window it speaks for the regions, widened to hold their islands whole."""
+    """With wanted regions it describes those, widened to hold their islands whole."""
 
-    def __init__(self) -> None:
+    def __init__(self, provenance: dict[str, Any]) -> None:
+        self._provenance = provenance
         self.names: list[str] = []
         self._sequences: list[Integers] = []  # Rows of _SEQUENCE_KEYS.
         self._spans: list[Integers] = []
@@ -55,34 +57,32 @@ class Summary:
         """For each of `names`, from the first to the last position that was searched."""
         return np.concatenate(self._spans)
 
-    def counting(self, calls: Iterable[IslandStatistics]) -> Iterator[IslandStatistics]:
+    def counting(self, calls: Iterable[Islands]) -> Iterator[Islands]:
         for found in calls:
             self._add(found)
             yield found
 
-    def _add(self, found: IslandStatistics) -> None:
+    def _add(self, found: Islands) -> None:
         batch = found.batch
         searched = batch.records if batch.wanted is None else batch.wanted
-        scope = intervals.union(np.concatenate((searched, found.islands)))
-        self._add_sequences(batch, scope, found.islands)
-        values = {"length": found.length().astype(float)}
-        if found.composition:
+        scope = intervals.union(np.concatenate((searched, found.rows)))
+        self._add_sequences(batch, scope, found.rows)
+        if found.is_dna:
             self._composition += _composition(batch, scope)
-            self._criteria.update({name: int(found.meets(name).sum()) for name in CRITERIA})
-            values["gc_fraction"] = found.composition.gc_fraction
-            values["observed_expected"] = found.composition.observed_expected
+            self._criteria.update(
+                {name: int(found.meet(CRITERIA[name]).sum()) for name in CRITERIA}
+            )
         if found.genes:
             self._add_genes(found, found.genes, scope)
         if found.sites:
             self._add_methylation(found, found.sites, scope)
-            values["methylation"] = found.sites.coverage(found.islands).level
-        for name, column in values.items():
-            self._values.setdefault(name, []).append(column)
-        self._add_longest(found, values)
+        table = found.table([*BIN_EDGES, "context", "gene"])
+        for name in filter(table.__contains__, BIN_EDGES):
+            self._values.setdefault(name, []).append(table[name].astype(float))
+        self._add_longest(table)
 
     def _add_sequences(self, batch: Batch, scope: Integers, islands: Integers) -> None:
-        def records_of(rows: Integers) -> Integers:
-            return intervals.locate(batch.records, rows[:, 0])
+        records_of = batch.record_numbers
 
         def bases(rows: Integers) -> Floats:
             return sum_by(records_of(rows), intervals.lengths(rows), len(batch.records))
@@ -91,43 +91,35 @@ class Summary:
         counts = np.bincount(records_of(islands), minlength=len(batch.records))
         table = np.column_stack((intervals.lengths(batch.records), known, counts, bases(islands)))
         kept, firsts, sizes = np.unique(records_of(scope), return_index=True, return_counts=True)
-        _, starts, ends = batch.places(islands)
         numbers = len(self.names) + np.searchsorted(kept, records_of(islands))
-        self._places.append(np.column_stack((starts, ends, numbers)))
+        self._places.append(np.column_stack((islands - batch.origins(islands)[:, None], numbers)))
         spans = intervals.between(scope[firsts, 0], scope[firsts + sizes - 1, 1])
         self._spans.append(spans - batch.records[kept, :1])
         self._sequences.append(table[kept].astype(np.int64))
         self.names += [batch.names[record] for record in kept.tolist()]
 
-    def _add_genes(self, found: IslandStatistics, genes: PlacedGenes, scope: Integers) -> None:
-        assert found.contexts
+    def _add_genes(self, found: Islands, genes: PlacedGenes, scope: Integers) -> None:
         starts = genes.starts[intervals.overlaps(genes.starts, scope)]
-        inside = starts[intervals.overlaps(starts, found.islands)]
+        inside = starts[intervals.overlaps(starts, found.rows)]
         self._genes.update(
             transcripts=len(starts),
             genes=genes.count_genes(starts),
             starting_in_island=genes.count_genes(inside),
         )
-        self._genes.update(CONTEXTS[kind] for kind in found.contexts.kinds.tolist())
+        self._genes.update(found.contexts[0].tolist())
 
-    def _add_methylation(self, found: IslandStatistics, sites: Sites, scope: Integers) -> None:
+    def _add_methylation(self, found: Islands, sites: Sites, scope: Integers) -> None:
         near = found.batch.within(found.called, SHORE_LENGTH)
         shores = intervals.intersect(intervals.subtract(near, found.called), scope)
-        zones = found.islands, shores, intervals.subtract(scope, near)
+        zones = found.rows, shores, intervals.subtract(scope, near)
         for name, rows in zip(_ZONES, zones, strict=True):
             self._coverage[name] = self._coverage.get(name, 0) + np.sum(sites.coverage(rows), 1)
 
-    def _add_longest(self, found: IslandStatistics, values: dict[str, Floats]) -> None:
-        sequences, starts, ends = found.batch.places(found.islands)
-        for row in np.argsort(-found.length(), kind="stable")[:_LONGEST_LISTED].tolist():
-            start, end = int(starts[row]), int(ends[row])
-            island = {"sequence": found.batch.names[sequences.choices[row]], "start": start}
-            island |= {"end": end, **{name: _rounded(each[row]) for name, each in values.items()}}
-            island["length"] = end - start
-            if found.contexts:
-                island["context"] = CONTEXTS[found.contexts.kinds[row]]
-                island["gene"] = found.contexts.genes[row] or None
-            self._longest.append(island)
+    def _add_longest(self, table: Table) -> None:
+        rows = np.argsort(-table["length"], kind="stable")[:_LONGEST_LISTED]
+        titles = ["sequence", *list(table)[1:]]
+        for cells in zip(*(column[rows].tolist() for column in table.values()), strict=True):
+            self._longest.append(dict(zip(titles, map(_in_json, cells), strict=True)))
         self._longest.sort(key=lambda island: -island["length"])
         del self._longest[_LONGEST_LISTED:]
 
@@ -137,7 +129,7 @@ class Summary:
         _, known, islands, island_bases = table.sum(axis=0).tolist()
         values = {name: np.concatenate(parts) for name, parts in self._values.items()}
         values = {name: column[~np.isnan(column)] for name, column in values.items()}
-        return {
+        return self._provenance | {
             "islands": islands,
             "island_bases": island_bases,
             "known_bases": known,
@@ -186,6 +178,10 @@ def _composition(batch: Batch, scope: Integers) -> Integers:
 
 def _rounded(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), _DECIMALS)
+
+
+def _in_json(cell: str | float) -> str | float | None:
+    return _rounded(cell) if isinstance(cell, float) else None if cell == "" else cell
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -1,1 +1,1 @@
-"""Estimating models from sequence, with labels or without. `plan.py` chooses among the methods."""
+"""Estimating models from sequence, with labels or without. methods.py lists the ways."""

@@ -12,7 +12,7 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.errors import CpgfindError
-from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome import dna, placement
 from cpgfind.genome.floors import eligible, with_floors
 from cpgfind.hmm.model import Model
@@ -49,14 +49,14 @@ class _Labelled(NamedTuple):
 def _place(task: Task) -> _Labelled:
     batch, policy = task.batch, task.options.unlabelled or "auto"
 
-    def place(file: LabelFile) -> tuple[placement.Labels, Integers]:
+    def place(file: IntervalFile) -> tuple[placement.Labels, Integers]:
         labels = placement.place(file, batch)
         used = placement.records_covered(labels, batch, policy, _TOLERATED_MISSING_LABELS)
         if not intervals.overlaps(labels.rows, batch.segments).any():
             raise CpgfindError(f"every interval of {file.source} lies in a gap")
         return labels, batch.segments[used[batch.segments[:, 2]]]
 
-    files = list(map(place, task.options.labels))
+    files = list(map(place, task.options.labels or ()))
     regions = intervals.union(np.concatenate([labels.rows for labels, _ in files]))
     return _Labelled(files, regions, np.unique(np.concatenate([s for _, s in files]), axis=0))
 

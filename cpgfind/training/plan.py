@@ -1,7 +1,7 @@
 """Run the method that the options call for, and record how the model was made."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any
 
 from cpgfind import __version__
@@ -12,17 +12,9 @@ from cpgfind.errors import CpgfindError
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.loading import Sequences
 from cpgfind.hmm.model import Model
-from cpgfind.training import adaptation, labelled, reestimation
+from cpgfind.training.methods import METHODS
 from cpgfind.training.settings import TrainingOptions, method_of, starting_model
-from cpgfind.training.task import Task, Trained
-
-_METHODS: dict[str, Callable[[Task], Trained]] = {
-    "adapt": adaptation.adapt,
-    "discriminative": labelled.discriminate,
-    "counts": labelled.count,
-    "baum-welch": reestimation.baum_welch,
-    "viterbi": reestimation.viterbi,
-}
+from cpgfind.training.task import Task
 
 
 def train(
@@ -33,8 +25,9 @@ def train(
     batch = sequences.whole(start.alphabet, threads)
     if not len(batch.segments):
         raise CpgfindError("the input has no known symbol to train on")
+    fit = resolve_name(f"{__package__}.{METHODS[method].function}")
     with batch.naming_failures():
-        model, segments, account = _METHODS[method](Task(batch, start, options, threads, progress))
+        model, segments, account = fit(Task(batch, start, options, threads, progress))
     record: dict[str, Any] = {"program": f"cpgfind {__version__}", "method": method}
     if start.name:
         record["started_from"] = start.name

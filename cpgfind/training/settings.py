@@ -6,39 +6,29 @@ from typing import Any
 from cpgfind.core.options import (
     DEFAULT_MODEL,
     EIGHT_STATE_MODEL,
-    TRAINING_METHODS,
     UPDATES,
     refuse,
     require_choice,
     require_range,
 )
 from cpgfind.errors import OptionError
-from cpgfind.formats.interval_reader import LabelFile
+from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome.floors import with_floors
 from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import load_model
 from cpgfind.training import counts, updates
+from cpgfind.training.methods import METHODS
 
 _USUAL_ORDER = 4
-_ITERATIVE = ("update", "iterations", "tolerance")
-_SMOOTHING = ("pseudocount", "prior")
-# The options that each method has a use for, beside those that all of them take.
-_TAKES = {
-    "adapt": (),
-    "discriminative": ("order", "classes", "from_scratch", "unlabelled"),
-    "counts": ("order", "unlabelled", *_SMOOTHING),
-    "baum-welch": ("order", *_ITERATIVE, *_SMOOTHING),
-    "viterbi": ("order", "update", "iterations", *_SMOOTHING),
-}
 
 
 @dataclass(frozen=True)
 class TrainingOptions:
     """None stands for an option that was not given, so that a needless one can be refused."""
 
-    labels: tuple[LabelFile, ...] = ()
+    labels: list[IntervalFile] | None = None
     method: str | None = None
     model: Model | None = None
     order: int | None = None
@@ -57,7 +47,7 @@ class TrainingOptions:
     description: str = ""
 
     def __post_init__(self) -> None:
-        require_choice("the method", self.method, TRAINING_METHODS)
+        require_choice("the method", self.method, METHODS)
         require_choice("the update", self.update, UPDATES)
         require_range("the order", self.order, 1, chains.MAX_ORDER)
         require_range("the number of classes", self.classes, 2, 3)
@@ -87,20 +77,21 @@ def method_of(options: TrainingOptions) -> str:
     model = options.model or updates.built_in_start(options.order or 1)
     shape = chains.shape_of(model)
     can_adapt = options.model is None or (shape is not None and shape[0] == 3)
-    by_state = any(counts.names_states(file, model) for file in options.labels)
+    by_state = any(counts.names_states(file, model) for file in options.labels or ())
     if options.labels:
         usual = "discriminative" if shape and not by_state else "counts"
     else:
-        asked = options.values(*_TAKES["baum-welch"]).values()
+        asked = options.values(*METHODS["baum-welch"].options).values()
         usual = "adapt" if can_adapt and all(value is None for value in asked) else "baum-welch"
     method = options.method or usual
 
-    if (method in ("discriminative", "counts")) != bool(options.labels):
+    takes = METHODS[method].options
+    if ("labels" in takes) != bool(options.labels):
         need = "does not use" if options.labels else "needs"
         raise OptionError(f"`method='{method}'` {need} `labels`")
-    for other, names in _TAKES.items():
-        needless = options.values(*(name for name in names if name not in _TAKES[method]))
-        refuse(f"has no part in `method='{method}'`; it is for `method='{other}'`", **needless)
+    for name, other in METHODS.items():
+        needless = options.values(*(option for option in other.options if option not in takes))
+        refuse(f"has no part in `method='{method}'`; it is for `method='{name}'`", **needless)
     if method == "discriminative" and by_state:
         raise OptionError("labels that name states need `method='counts'`")
     if method == "adapt" and not can_adapt:
@@ -114,7 +105,7 @@ def method_of(options: TrainingOptions) -> str:
 
 def starting_model(options: TrainingOptions, method: str) -> Model:
     start = options.model or updates.built_in_start(options.order or 1)
-    if not options.model and method in ("adapt", "discriminative") and not options.from_scratch:
+    if not options.model and METHODS[method].is_tuning and not options.from_scratch:
         classes, order = options.shape
         if classes == 2:
             start = load_model(EIGHT_STATE_MODEL)
@@ -125,7 +116,8 @@ def starting_model(options: TrainingOptions, method: str) -> Model:
 
 def is_tuned(model: Model) -> bool:
     """Whether a model was fitted for its calls. One of maximum likelihood is no start for that."""
-    return bool(model.factors) or model.training.get("method") in ("adapt", "discriminative")
+    method = METHODS.get(str(model.training.get("method")))
+    return bool(model.factors or (method and method.is_tuning))
 
 
 def smoothing(model: Model, options: TrainingOptions) -> tuple[Counts, dict[str, Any]]:

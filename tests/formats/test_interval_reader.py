@@ -59,7 +59,7 @@ def test_a_variant_gives_the_model_of_the_clean_file(shell, name):
 )
 def test_a_first_field_is_a_name_unless_the_rest_says_otherwise(shell, line, sequence):
     labels = read_labels(shell.write("a.bed", line))
-    assert (labels.sequences, labels.intervals.tolist()) == ([sequence], [[100, 200]])
+    assert (labels.sequences.tolist(), labels.intervals.tolist()) == ([sequence], [[100, 200]])
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_first_field_is_a_name_unless_the_rest_says_otherwise(shell, line, seq
         ("chrom\tstart\tlength\nrich\t100\t500\n", "columns must begin"),
         ("rich:9001-10000\n", "line 1: expected a sequence name"),
         ("rich:9001-10000 an island\n" + CLEAN, "line 1: expected a position"),
-        ("not an interval\n", "line 1: expected a position"),
+        ("not an interval\n", "line 1: the columns must begin"),
         ("rich\tNA\tNA\n" + CLEAN, "not 'NA'"),
         ("rich\t9 000\t10 000\n", "not '9 000'"),
         ("rich 4 708 5 978\n", "thousands"),
@@ -173,7 +173,7 @@ def test_our_own_output_is_read_back(shell, name, options):
     shell.write("a.fa", fasta({"HG002#1;é%41": RICH, "1": "CG" * 300}))
     shell.run("decode", "a.fa", "-m", "durbin", "-o", name, "--summary", "a.json", *options)
     labels = read_labels(name)
-    found = [(s, *span) for s, span in zip(labels.sequences, labels.intervals, strict=True)]
+    found = list(zip(labels.sequences.tolist(), *labels.intervals.T, strict=True))
     assert found == [island[:3] for island in cpgfind.decode("a.fa", "durbin")]
     assert found[-1] == ("1", 0, 600)
 

@@ -28,8 +28,8 @@ def test_bedtools_confirms_the_context(shell, monkeypatch, batch_length):
         start = random.integers(40_000)
         end = start + random.integers(1, 10_000)
         first = start if strand == "+" else end - 1
-        genes.append(f"{name}\t{start}\t{end}\tg{number // 2}\t0\t{strand}\n")
-        starts.append(f"{name}\t{first}\t{first + 1}\tg{number // 2}\n")
+        genes.append(f"{name}\t{start}\t{end}\tg{number}\t0\t{strand}\n")
+        starts.append(f"{name}\t{first}\t{first + 1}\tg{number}\n")
     shell.write("genes.bed", "".join(genes))
     shell.write("starts.bed", "".join(starts))
     genome = shell.write("a.fa", fasta(records))

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from cpgfind.errors import FileError
-from cpgfind.formats import text_table
+from cpgfind.formats import table_reader
 from cpgfind.genes.gene_reader import read_genes
 
 # Start, end, strand, and which gene.
@@ -100,12 +100,12 @@ SAVINGS = {
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize("name", FILES)
 def test_every_dialect_gives_the_same_transcripts(shell, monkeypatch, name, saving):
-    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 60)
+    monkeypatch.setattr(table_reader, "BLOCK_CHARACTERS", 60)
     text, names = FILES[name]
-    file = read_genes(shell.write("genes", SAVINGS[saving](text)))
-    found = zip(*file.intervals.T.tolist(), file.strands.tolist(), file.names, strict=True)
+    file, strands, _, genes, _ = read_genes(shell.write("genes", SAVINGS[saving](text)))
+    found = zip(*file.intervals.T.tolist(), strands.tolist(), file.names.tolist(), strict=True)
     assert sorted(found) == [(*row[:3], names[row[3]]) for row in EXPECTED]
-    assert (set(file.sequences), len(set(file.genes))) == ({"1"}, 3)
+    assert (set(file.sequences.tolist()), len(set(genes))) == ({"1"}, 3)
 
 
 def test_the_sequence_after_a_gff3_is_not_read(shell):
@@ -114,12 +114,12 @@ def test_the_sequence_after_a_gff3_is_not_read(shell):
 
 MISTAKES = {
     "": "there are no genes",
-    ">1\nACGT\n": "there are no genes",
+    ">1\nACGT\n": "looks like FASTA",
     "1\t5\t900\n": "column 6 must give the strand",
-    BED + "1\t9\t5\tx\t0\t+\n": "line 5: expected a start",
+    BED + "1\t9\t5\tx\t0\t+\n": "line 5: the start, 9, is after",
     BED + "1\t5\t9\tx\t+\t0\n": "line 5: expected a strand",
     BRAKER + "1\tx\tgene\t5\n": "line 9: expected 9 columns",
-    BRAKER + gff("gene 9 5 + g3"): "line 9: expected a start",
+    BRAKER + gff("gene 9 5 + g3"): "line 9: the start, 9, is after",
     gff("mRNA 5 9 + Note=x"): "line 1: the transcript has no ID",
     gff('gene 5 9 + "gene_id ""g"";"'): "line 1: a column is in quotation marks",
     gff("repeat_region 5 9 + ID=r"): "no feature is a gene",
@@ -128,6 +128,6 @@ MISTAKES = {
 
 @pytest.mark.parametrize("text", MISTAKES, ids=range(len(MISTAKES)))
 def test_a_mistake_is_named(shell, monkeypatch, text):
-    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 60)
+    monkeypatch.setattr(table_reader, "BLOCK_CHARACTERS", 60)
     with pytest.raises(FileError, match=MISTAKES[text]):
         read_genes(shell.write("a", text))

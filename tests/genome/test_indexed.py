@@ -92,8 +92,25 @@ def test_only_the_neighbourhood_is_read_unless_the_index_is_older_than_its_file(
     assert island in rows(shell.run("decode", "a.fa"))
     assert sum(loaded) < 50_000
     os.utime("a.fa.fai", (0, 0))
-    assert rows(shell.run(*command)) == [island]
-    assert sum(loaded) > len(RECORDS["long"])
+    loaded.clear()
+    outcome = shell.attempt(*command)
+    assert (rows(outcome.output), loaded) == ([island], [])
+    assert "the older of the two" in outcome.errors
+
+
+def test_an_older_index_is_not_trusted_for_sizes(shell):
+    """The change lies in mid-record and keeps the file's size, so only the date shows it."""
+    text = shell.read(write_indexed("a.fa", RECORDS))
+    shell.write("a.fa", text[:100_000] + "  " + text[100_002:])
+    os.utime("a.fa.fai", (0, 0))
+    shell.run("decode", "a.fa", "--region", "first", "--chrom-sizes", "sizes")
+    assert dict(rows(shell.read("sizes")))["long"] < len(RECORDS["long"])
+
+
+def with_and_without_index(shell, *command):
+    indexed = shell.attempt(*command)
+    Path(command[1] + ".fai").unlink()
+    return indexed, shell.attempt(*command)
 
 
 def test_several_regions_come_once_each_and_in_the_order_of_the_input(shell):
@@ -144,22 +161,46 @@ def test_the_indexes_of_samtools(shell, loaded):
         lambda text: text + ">more\nACGT\n",
         lambda text: text[:-100],
         lambda text: text[:5000] + text[5061:] + "A" * 60 + "\n",
-        lambda text: text[:5000] + text[5001:100_000] + "A" + text[100_000:],
+        lambda text: text.replace("\n>long", "\n>first\nACGT\n>long"),
     ],
 )
 @pytest.mark.parametrize("packed", [False, True])
-def test_an_index_of_another_file_is_an_error(shell, change, packed):
+def test_an_index_of_another_file_changes_nothing(shell, change, packed):
     changed = change(shell.read(write_indexed("clean.fa", RECORDS))).encode()
     write_indexed("a", RECORDS, packed=packed)
     with bgzf.BgzfWriter("a") if packed else Path("a").open("wb") as file:
         file.write(changed)
+    command = "decode", "a", "--region", "long:106,000-106,100", "--chrom-sizes", "/dev/stderr"
+    indexed, plain = with_and_without_index(shell, *command)
+    assert indexed[:2] == plain[:2]
+    assert "the index does not fit" in indexed.errors
+    assert indexed.errors.endswith(plain.errors)
+
+
+def test_lines_that_are_not_as_a_fresh_index_says_are_an_error(shell):
+    text = shell.read(write_indexed("a", RECORDS))
+    shell.write("a", text[:5000] + text[5001:100_000] + "A" + text[100_000:])
+    os.utime("a", (0, 0))
     assert "the index does not fit" in shell.fail("decode", "a", "--region", "long:50,000-50,100")
 
 
 @pytest.mark.parametrize("content", ["", "long 5 5\n", "long x 1 1 1\n", "long 9 9 0 0\n"])
-def test_a_damaged_index_is_an_error(shell, content):
+def test_a_damaged_index_is_passed_over(shell, content):
     shell.write(write_indexed("a.fa", RECORDS) + ".fai", content)
-    assert "a.fa.fai: the index does not fit" in shell.fail("decode", "a.fa", "--region", "long")
+    indexed, plain = with_and_without_index(shell, "decode", "a.fa", "--region", "long")
+    assert indexed[:2] == (0, plain.output)
+    assert "a.fa.fai: the index does not fit" in indexed.errors
+
+
+@pytest.mark.parametrize(
+    "genes", ["masked\t5\t99999\tg\t0\t+\n", "first\t5\t6\nother\t5\t6\n", "other\t5\t6\n"]
+)
+def test_an_index_does_not_change_the_verdict_on_genes(shell, loaded, genes):
+    options = "--region", "long:106,000-106,100", "--format=tsv", "--genes", shell.write("g", genes)
+    indexed, plain = with_and_without_index(shell, "decode", write_indexed("a", RECORDS), *options)
+    assert loaded
+    assert indexed == plain
+    assert plain.errors
 
 
 def test_a_2bit_file_is_its_own_index(shell, monkeypatch):

@@ -9,8 +9,8 @@ RECORDS = {"a": "A" * 2700, "a:1-2000": "C" * 2600, "chr1:0-2500": "G" * 2500}
 
 def window(region):
     for batch in cpgfind.Sequences(RECORDS, region=region).batches("ACGT", 1):
-        sequences, starts, ends = batch.places(batch.wanted)
-        found = batch.names[sequences.choices[0]], starts[0], ends[0]
+        places = batch.places(batch.wanted)
+        found = places["chrom"].at(0), places["start"][0], places["end"][0]
     return found
 
 

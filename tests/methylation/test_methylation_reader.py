@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.methylation_files import STYLES
 from cpgfind import CpgfindError
-from cpgfind.formats import text_table
+from cpgfind.formats import table_reader
 from cpgfind.methylation.site_reader import MethylationReader
 from tests.helpers import POOR, RICH
 from tests.methylomes import covered, placed, simulated
@@ -19,12 +19,12 @@ TABLE, MODKIT = STYLES["table"].text(CALLS), STYLES["modkit"].text(CALLS)
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 700)
+    monkeypatch.setattr(table_reader, "BLOCK_CHARACTERS", 700)
 
 
 def read(shell, text, layout=None):
     reader = MethylationReader(shell.write("calls", text), layout)
-    return [row for calls in reader for row in zip(*calls, strict=True)]
+    return [row for part in reader for row in zip(*(each.tolist() for each in part), strict=True)]
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -113,7 +113,7 @@ GOOD = "c\t7\t9\t3\t9\n" * 200
     ("text", "message"),
     [
         ("", "no rows"),
-        (">c\n" + RICH, "no rows"),
+        (">c\n" + RICH, "looks like FASTA"),
         (TABLE.encode("utf-16"), "UTF-16"),
         (gzip.compress(MODKIT.encode())[:-30], "truncated"),
         ("x" * 3_000_000, "line 1: the line is longer"),
@@ -124,14 +124,14 @@ GOOD = "c\t7\t9\t3\t9\n" * 200
         ("c 7 8 33.3 3 9\n", "line 1: the percentage does not agree"),
         ("c 7 8 33,3 3 6\n", "line 1: expected a number in column 4, not '33,3'"),
         ("c 7 500 3 9\n", "line 1: the row is not one site"),
-        ("c\t?\t9\t3\t9\n" + GOOD, "line 1: expected a number in column 2"),
+        ("c\t?\t9\t3\t9\n" + GOOD, "line 1: expected a position.* in column 2"),
         (GOOD + "\nc\t7\t9\t3", "line 202: expected 5 columns, but found 4"),
         (GOOD + GOOD.replace("\n", "", 1), "line 201: expected 5 columns, but found 9"),
         (GOOD + '"c\t7\t9\t3\t9\n' + GOOD, "line 201: a quotation mark"),
         (GOOD + "c\t7\t9\t9\t3\n", "line 201: more reads are methylated"),
         (GOOD + "c\t7\t9\t-1\t3\n", "line 201: column 4 must be a count"),
         (GOOD + "c\t7\t9\t1\t1e12\n", "line 201: column 5 must be a count"),
-        (GOOD + "c\t7.5\t9\t1\t3\n", "line 201: column 2 must be a position"),
+        (GOOD + "c\t7.5\t9\t1\t3\n", "line 201: expected a position.* in column 2"),
     ],
     ids=lambda value: repr(value)[-30:],
 )

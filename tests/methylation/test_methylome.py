@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from benchmarks.methylation_files import STYLES, Call
 from cpgfind import CpgfindError, Sequences
 from cpgfind.genome import loading
-from cpgfind.methylation import methylome, site_store
+from cpgfind.methylation import site_file, site_store
 from cpgfind.methylation.methylome import open_methylome
 from cpgfind.methylation.sites import Sites
 from tests.helpers import CHR20, POOR, RICH
@@ -54,7 +54,7 @@ def test_a_first_batch_without_a_site_on_a_cpg_is_no_verdict(write, caplog):
     records = {"none": "ATAT", "rich": RICH}
     calls = covered(simulated(records))
     assert placed(*write([Call("none", 1, ".", 1, 2), *calls], records=records)) == calls
-    assert f"used {len(calls):,} of {len(calls) + 1:,} sites; 1 are not on a CpG" in caplog.text
+    assert f"used {len(calls):,} of {len(calls) + 1:,} sites; 1 is not on a CpG" in caplog.text
 
 
 def test_a_call_on_the_wrong_strand_is_left_out(shell):
@@ -103,7 +103,7 @@ def test_another_assembly(write, other, message):
 
 
 def test_another_assembly_is_refused_as_soon_as_enough_is_seen(write, monkeypatch):
-    monkeypatch.setattr(methylome, "ROWS_FOR_VERDICT", 100)
+    monkeypatch.setattr(site_file, "ROWS_FOR_VERDICT", 100)
     batch = Sequences({"rich": CHR20[300_000:350_000]}).whole("ACGT", 1)
     reached = []
     with pytest.raises(CpgfindError, match="assembly"), open_methylome(write(CALLS)[0]) as opened:
@@ -121,8 +121,9 @@ def test_masked_bases_do_not_speak_against_the_assembly(write):
 def test_a_region_and_another_order_of_letters(write, caplog):
     calls, paths = write(CALLS)
     with open_methylome(calls, alphabet="CGTA") as opened:
-        (batch,) = Sequences(paths, region="rich:1-100").batches("CGTA", 1, on_batch=opened.sites)
-        totals = opened.sites(batch).total.tolist()
+        batches = Sequences(paths, region="rich:1-100").batches("CGTA", 1)
+        found = [(opened.sites(batch).total.tolist(), len(batch.wanted)) for batch in batches]
+    (totals,) = (totals for totals, is_wanted in found if is_wanted)
     assert totals == [call.total for call in covered(CALLS) if call.sequence == "rich"]
     assert not caplog.text
 

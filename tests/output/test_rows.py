@@ -5,7 +5,8 @@ from decimal import Decimal as Exact
 import numpy as np
 import pytest
 
-from cpgfind.output.rows import Decimal, Text, Words, print_table
+from cpgfind.core.tables import Text
+from cpgfind.output.rows import Decimal, print_table
 
 
 @pytest.mark.parametrize("places", [0, 1, 3, 4, 5, 15])
@@ -14,7 +15,7 @@ def test_numbers_and_words(places):
     units = np.concatenate((powers, powers - 1, -powers, [2**63 - 1, 1 - 2**63, 2**31, 123456789]))
     words = ["", "é", "a" * 16, "b" * 17, "c" * 300]
     choices = np.arange(len(units)) % len(words)
-    text = print_table(units, Text(Words.of(words), choices), Decimal(units, places), "d" * 20)
+    text = print_table(units, Text(words, choices), Decimal(units, places), "d" * 20)
     assert bytes(text).decode() == "".join(
         f"{unit}\t{words[choice]}\t{Exact(unit).scaleb(-places):f}\t{'d' * 20}\n"
         for unit, choice in zip(units.tolist(), choices, strict=True)
@@ -29,4 +30,4 @@ def test_what_is_not_finite_prints_as_na():
 @pytest.mark.parametrize("choice", [-1, 1])
 def test_a_choice_outside_the_words_is_refused(choice):
     with pytest.raises(IndexError):
-        print_table(Text(Words.of(["a"]), np.array([choice])))
+        print_table(Text(["a"], np.array([choice])))

@@ -1,0 +1,48 @@
+"""What every command is run inside: checks on its files, its outputs, and its console."""
+
+from typing import Any
+
+import click
+
+from cpgfind.cli import shared
+from cpgfind.cli.shared import INPUT, MODEL, OUTPUT, Decorator
+from cpgfind.formats.output_streams import OutputFiles, require_separate
+
+_READING_OPTIONS = ("mask", "region", "input_format")
+
+
+class Command(click.Command):
+    """Gives its function `files`, through which to open outputs, and `sequences` for the FASTA.
+
+    The outputs are published only if the function returns. What it returns is told on a terminal.
+    """
+
+    def invoke(self, ctx: click.Context) -> None:
+        from cpgfind.cli.console import Console
+        from cpgfind.genome.loading import Sequences
+        from cpgfind.model_file.catalog import model_path
+        from cpgfind.output.writers import SizesWriter
+
+        options, outputs = ctx.params, self._paths(ctx, OUTPUT)
+        models = map(model_path, self._paths(ctx, MODEL))
+        require_separate([*self._paths(ctx, INPUT), *models], outputs)
+        with Console(self, options.pop("quiet", True), outputs) as ctx.obj, OutputFiles() as files:
+            if "fasta" in options:
+                reading = {name: options.pop(name) for name in _READING_OPTIONS if name in options}
+                options["sequences"] = Sequences(options.pop("fasta"), **reading)
+                ctx.obj.follow(options["sequences"])
+            if sizes := options.pop("chrom_sizes", None):
+                options["sequences"].observers.append(
+                    SizesWriter(files.open(sizes, ["sizes"])).note
+                )
+            options["files"] = files
+            ctx.obj.outcome = super().invoke(ctx)
+
+    def _paths(self, context: click.Context, kind: click.Path) -> list[str]:
+        values: list[Any] = [context.params[str(p.name)] for p in self.params if p.type is kind]
+        lists = ([value] if isinstance(value, str) else value or () for value in values)
+        return [path for paths in lists for path in paths]
+
+
+def command(*examples: str) -> Decorator:
+    return click.command(cls=Command, epilog=shared.examples(*examples))

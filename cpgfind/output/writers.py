@@ -1,0 +1,105 @@
+"""How tables reach their files, and the plain text formats. docs/outputs.md describes them."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from cpgfind.core import intervals
+from cpgfind.core.tables import Table, Text
+from cpgfind.formats.output_streams import Output
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.loading import Sequences
+from cpgfind.output.rows import encode, print_rows, print_table, printable
+
+Chunk = bytes | memoryview
+
+
+class Writer:
+    """`columns` names the statistics that it needs, if its tables are of islands."""
+
+    columns: Sequence[str] = ()
+
+    def note(self, batch: Batch) -> None:
+        """Is shown every batch of the input, before its tables."""
+
+    def add(self, table: Table) -> None:
+        """Is given each table in turn."""
+
+    def finish(self) -> None:
+        """Is called once all has gone well."""
+
+
+def write(tables: Iterable[Table], sequences: Sequences, *writers: Writer) -> None:
+    """Give each writer all of the tables, which come of one pass through the sequences."""
+    sequences.observers += (writer.note for writer in writers)
+    for table in tables:
+        for writer in writers:
+            writer.add(table)
+    for writer in writers:
+        writer.finish()
+
+
+class TextWriter(Writer):
+    """The columns side by side. `decimals` rounds all fractions alike; `heading` comes first."""
+
+    has_header = False
+
+    def __init__(self, output: Output, heading: str = "", decimals: int = 4) -> None:
+        self._output, self._heading, self._decimals = output, heading, decimals
+        self._has_begun = False
+
+    def rows(self, table: Table) -> Chunk:
+        return print_table(*(printable(column, self._decimals) for column in table.values()))
+
+    def add(self, table: Table) -> None:
+        header = "\t".join(table) + "\n" if self.has_header else ""
+        self._begin(header)
+        self._output.write(self.rows(table))
+
+    def finish(self) -> None:
+        self._begin("")
+
+    def _begin(self, header: str) -> None:
+        if not self._has_begun:
+            self._output.write(encode(self._heading + header))
+            self._has_begun = True
+
+
+class TsvWriter(TextWriter):
+    has_header = True
+
+
+class SampleWriter(TextWriter):
+    """BED4 whose names are sample_1 and so on or, `with_states`, sample_1:STATE."""
+
+    def __init__(self, output: Output, with_states: bool) -> None:
+        super().__init__(output)
+        self._with_states = with_states
+
+    def rows(self, table: Table) -> Chunk:
+        state = (":", table["name"]) if self._with_states else ()
+        place = table["chrom"], "\t", table["start"], "\t", table["end"]
+        return print_rows(*place, "\tsample_", table["sample"], *state, "\n")
+
+
+class SizesWriter(Writer):
+    """The name and length of each record that is not empty."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+
+    def note(self, batch: Batch) -> None:
+        lengths = intervals.lengths(batch.records)
+        filled = np.flatnonzero(lengths)
+        self._output.write(print_table(Text(batch.names, filled), lengths[filled]))
+
+
+def track_line(description: str, kind: str = "", settings: str = "") -> str:
+    """What a genome browser wants above a custom track."""
+    words = (
+        "track",
+        kind and f"type={kind}",
+        f'name="cpgfind" description="{description}"',
+        settings,
+    )
+    return " ".join(filter(None, words)) + "\n"

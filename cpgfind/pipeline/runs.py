@@ -1,0 +1,75 @@
+"""Run a model over sequences. Each result is a stream of tables, in the order of the input."""
+
+from collections.abc import Iterator, Sequence
+
+from cpgfind.analysis import paths, probability
+from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tiles
+from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
+from cpgfind.analysis.scoring import Scorer
+from cpgfind.core.arrays import Floats, Integers
+from cpgfind.core.tables import Table, Text
+from cpgfind.core.threads import thread_count
+from cpgfind.genome.batch import Batch
+from cpgfind.genome.floors import with_floors
+from cpgfind.genome.loading import Sequences
+from cpgfind.genome.regions import Reach
+from cpgfind.genome.sources import FilePath, SequenceSource
+from cpgfind.hmm.model import Model
+from cpgfind.model_file.catalog import load_model
+
+
+class Pipeline:
+    """Sequences, and the model to run over them. search.py finds their islands."""
+
+    def __init__(
+        self,
+        sequences: Sequences | SequenceSource,
+        model: Model | FilePath,
+        min_cpg: float | None = None,
+        min_gc: float | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.sequences, self.threads = Sequences.of(sequences), thread_count(threads)
+        self.model_source, self.model = model, with_floors(load_model(model), min_cpg, min_gc)
+
+    def batches(self, reach: Reach | None = None, use_index: bool = True) -> Iterator[Batch]:
+        return self.sequences.batches(self.model.alphabet, self.threads, reach, use_index)
+
+    def flanks(self, options: IslandOptions) -> Iterator[Table]:
+        caller = IslandCaller(self.model, options, self.threads)
+        # A shore can reach into the wanted region across a gap.
+        batches = self.batches(caller.reach(FLANK_LENGTH))
+        for batch, islands in caller.call_each(batches, FLANK_LENGTH):
+            yield _named(batch, tiles(batch, islands), KINDS)
+
+    def state_path(self) -> Iterator[Table]:
+        walker = paths.Walker(self.model, states=True, threads=self.threads)
+        for batch in self.batches():
+            for runs in walker.best_path(batch):
+                yield _named(batch, runs, self.model.states)
+
+    def samples(self, count: int, seed: int, states: bool) -> Iterator[Table]:
+        """`sample` numbers the paths from 1."""
+        sampler = paths.Sampler(self.model, count, seed, states, self.threads)
+        for batch in self.batches(sampler.reach):
+            for runs in sampler.sample(batch):
+                yield _named(batch, runs, sampler.names) | {"sample": runs[:, 3] + 1}
+
+    def track(self, options: probability.TrackOptions) -> Iterator[Table]:
+        engine = island_engine(self.model, self.threads)
+        for batch in self.batches(Reach(self.model.floors, options.bin_size)):
+            for runs in probability.track(engine, batch, options):
+                yield batch.places(runs) | {"probability": runs[:, 2] / 10**options.precision}
+
+    def probabilities(self) -> Iterator[tuple[str, Floats]]:
+        engine = island_engine(self.model, self.threads)
+        batches = self.batches(Reach(self.model.floors))
+        return (record for batch in batches for record in probability.by_base(engine, batch))
+
+    def scores(self) -> Iterator[Table]:
+        return map(Scorer(self.model, self.threads).score, self.batches())
+
+
+def _named(batch: Batch, runs: Integers, names: Sequence[str]) -> Table:
+    """From rows of (start, end, index into `names`)."""
+    return batch.places(runs) | {"name": Text(names, runs[:, 2])}

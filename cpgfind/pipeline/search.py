@@ -1,0 +1,82 @@
+"""Find the islands, with the genes and the methylation that are to be set beside them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cpgfind.analysis.flanks import SHORE_LENGTH
+from cpgfind.analysis.islands import IslandCaller, IslandOptions
+from cpgfind.core.options import refuse
+from cpgfind.core.tables import Table
+from cpgfind.pipeline.runs import Pipeline
+from cpgfind.pipeline.statistics import Islands
+
+if TYPE_CHECKING:  # A plain run does not pay for importing what it does not use.
+    from cpgfind.pipeline.summary import Summary
+
+
+class Evidence(NamedTuple):
+    """The paths of the files, and the `layout` of those of methylation."""
+
+    genes: str | None = None
+    methylation: Sequence[str] = ()
+    layout: str | None = None
+
+
+class IslandSearch:
+    """With `summarise`, the `summary` is complete once the last table has been taken."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        options: IslandOptions,
+        evidence: Evidence,
+        summarise: bool = False,
+    ) -> None:
+        if not evidence.methylation:
+            refuse("needs `methylation`", layout=evidence.layout)
+        self.pipeline, self.evidence, self._summarise = pipeline, evidence, summarise
+        self.caller = IslandCaller(pipeline.model, options, pipeline.threads)
+
+    def islands(self, margin: int = 0) -> Iterator[Islands]:
+        """Batch by batch. Those within `margin` of a wanted region are called too."""
+        genes = methylome = None
+        with ExitStack() as stack:
+            if self.evidence.genes:
+                from cpgfind.genes.gene_context import Genes
+
+                genes = Genes(self.evidence.genes)
+            if paths := self.evidence.methylation:
+                from cpgfind.methylation.methylome import open_methylome
+
+                opened = open_methylome(paths, self.evidence.layout, self.caller.model.alphabet)
+                methylome = stack.enter_context(opened)
+                # The shore of an island outside a region may reach into it.
+                margin = max(margin, SHORE_LENGTH)
+            # Methylation is checked against every base, so an index is of no use to it.
+            batches = self.pipeline.batches(self.caller.reach(margin), use_index=not methylome)
+            for batch, called in self.caller.call_each(batches, margin):
+                placed = genes.place(batch) if genes else None
+                sites = methylome.sites(batch) if methylome else None
+                yield Islands(self.caller, batch, called, placed, sites)
+        if genes:
+            genes.conclude()
+
+    @cached_property
+    def summary(self) -> "Summary":
+        from cpgfind.pipeline.summary import Summary
+
+        return Summary(self.provenance())
+
+    def provenance(self) -> dict[str, Any]:
+        from cpgfind.pipeline.provenance import provenance
+
+        return provenance(self.pipeline, self.caller, *self.evidence)
+
+    def tables(self, columns: Sequence[str]) -> Iterator[Table]:
+        """The islands' places, and those of these statistics that apply."""
+        found = self.summary.counting(self.islands()) if self._summarise else self.islands()
+        tables = (islands.table(columns) for islands in found)
+        # Only the whole input can show that a file is for it, and till then no row is given out.
+        yield from list(tables) if self.evidence.genes or self.evidence.methylation else tables
