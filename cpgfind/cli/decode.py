@@ -84,7 +84,7 @@ def decode(
     pipeline = Pipeline(**options)
     if flanks or states:
         tables = pipeline.flanks(calling) if flanks else pipeline.state_path()
-        writers.write(tables, pipeline.sequences, writers.TextWriter(file, heading))
+        writers.TextWriter(file, heading).add_all(tables, pipeline.threads)
         return ""
     search = IslandSearch(pipeline, calling, evidence, summarise=bool(summaries))
     writer = island_writer(file, heading, search)

@@ -51,10 +51,17 @@ def plain_numbers(text: bytes, spans: int32_t[:, ::1]) -> Any:
     return np.asarray(numbers)
 
 
-def distinct_words(text: bytes, spans: int32_t[:, ::1]) -> tuple[list[bytes], Any]:
+@cython.ccall
+def unquoted(field: str) -> str:
+    field = field.strip()
+    is_quoted: cython.bint = len(field) > 1 and field[0] == '"' and field.endswith('"')
+    return field[1 : len(field) - 1].replace('""', '"') if is_quoted else field
+
+
+def distinct_words(text: bytes, spans: int32_t[:, ::1]) -> tuple[list[str], Any]:
     """The different texts in the spans, and which of them each span holds."""
     letters: p_const_char = text
-    numbers: dict[bytes, int] = {}
+    numbers: dict[str, int] = {}
     choices: int64_t[::1] = np.empty(spans.shape[0], np.int64)
     row: int64_t
     for row in range(spans.shape[0]):
@@ -66,5 +73,6 @@ def distinct_words(text: bytes, spans: int32_t[:, ::1]) -> tuple[list[bytes], An
         if is_as_long and memcmp(word, letters + spans[earlier, 0], size) == 0:
             choices[row] = choices[earlier]
         else:
-            choices[row] = numbers.setdefault(word[:size], len(numbers))
+            field: str = word[:size].decode("utf-8", "surrogateescape")
+            choices[row] = numbers.setdefault(unquoted(field), len(numbers))
     return list(numbers), np.asarray(choices)

@@ -13,7 +13,8 @@ from cpgfind.core.arrays import Flags, Floats, Integers
 from cpgfind.core.tables import Text
 from cpgfind.errors import FileError
 from cpgfind.formats import _fields
-from cpgfind.formats.table_lines import MISSING, unquoted
+from cpgfind.formats._fields import unquoted
+from cpgfind.formats.table_lines import MISSING
 
 MAX_POSITION = 10**15
 # What R and pandas make of a whole number: 1e+05, 100000.0. A spreadsheet's 1.23E+08 has lost
@@ -78,8 +79,7 @@ class Block:
         return np.column_stack((np.minimum(starts, ends), ends))
 
     def words_in(self, spans: NDArray[np.int32]) -> Text:
-        words, choices = _fields.distinct_words(self.text, np.ascontiguousarray(spans))
-        return Text.of(unquoted(word.decode(errors="surrogateescape")) for word in words)[choices]
+        return Text(*_fields.distinct_words(self.text, np.ascontiguousarray(spans)))
 
     def words(self, column: int) -> Text:
         return self.words_in(self.spans(column))

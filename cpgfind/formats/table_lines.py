@@ -3,6 +3,8 @@
 import csv
 import re
 
+from cpgfind.formats._fields import unquoted
+
 MISSING = ("", "NA", "NaN", "nan")
 _NUMBER = re.compile(r"[-+]?[0-9]([0-9,. eE+-]*[0-9])?")
 _REGION = re.compile(r".*:[0-9,]+-[0-9,]+")
@@ -40,12 +42,6 @@ def _untabbed_fields(line: str) -> list[str]:
         delimiter = next((mark for mark in ";," if mark in opening and line.count(mark) > 1), " ")
     spaced = [" ".join(words)[: csv.field_size_limit()]]
     return next(csv.reader(spaced, delimiter=delimiter, skipinitialspace=True))
-
-
-def unquoted(field: str) -> str:
-    field = field.strip()
-    is_quoted = len(field) > 1 and field[0] == field[-1] == '"'
-    return field[1:-1].replace('""', '"') if is_quoted else field
 
 
 def is_heading(line: str) -> bool:

@@ -8,9 +8,10 @@ from itertools import chain
 from typing import IO, NamedTuple
 
 from cpgfind.errors import FileError
+from cpgfind.formats._fields import unquoted
 from cpgfind.formats.input_streams import display_name, open_text, require_text
 from cpgfind.formats.table_block import Block
-from cpgfind.formats.table_lines import fields_of, is_heading, is_remark, unquoted
+from cpgfind.formats.table_lines import fields_of, is_heading, is_remark
 
 log = logging.getLogger(__name__)
 

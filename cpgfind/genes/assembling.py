@@ -43,10 +43,14 @@ def assembled(
     genes: list[Feature], listed: list[Feature], parts: list[Feature], left_out: Counter[str]
 ) -> list[tuple[Feature, Feature | None]]:
     """Each transcript, with the row of its gene if it has one. `left_out` gains what is dropped."""
-    gene_rows, transcript_rows = _Directory(genes), _Directory(listed)
-    left_out["parts that name no transcript"] += sum(not part.identifier for part in parts)
+    parts, unnamed = list(_for_each_parent(parts)), sum(not part.identifier for part in parts)
+    left_out["parts that name no transcript"] += unnamed
+    # Most transcripts are referred to by nothing, and a directory of them all would be large.
+    referred_to = {part.identifier for part in parts} | {each.gene for each in listed}
+    transcript_rows = _Directory(each for each in listed if each.identifier in referred_to)
+    gene_rows = _Directory(genes)
     orphans = []
-    for part in _for_each_parent(parts):
+    for part in parts:
         if transcript := transcript_rows.find(part.identifier, part):
             transcript.gene = transcript.gene or part.gene  # Only TSEBRA's parts name the gene.
         elif not gene_rows.find(part.identifier, part):

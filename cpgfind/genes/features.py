@@ -21,8 +21,7 @@ _ENDINGS = {
     PART: ("exon", "cds", "utr", "codon"),
 }
 _TYPE, _ATTRIBUTES = 2, 8
-# Each list of keys is in order of preference. geneID is gffread's, where genes have no rows.
-_GENE_KEYS, _NAME_KEYS = ("gene_id ", "geneID="), ("gene_name ", "gene_name=", "gene ", "gene=")
+_NAME_KEYS = ("gene_name ", "gene_name=", "gene ", "gene=")
 # AUGUSTUS, BRAKER and TSEBRA give a gene or a transcript nothing but its identifier.
 _BARE = re.compile(r'([^\s=";]+);?')
 # BRAKER 2 puts this before an identifier in some rows and not in others.
@@ -65,7 +64,7 @@ class FeatureRows:
         )
 
     def _values(self, rows: Integers, *keys: str) -> Text:
-        """What follows the first of these keys that each row has, or ''."""
+        """What follows the first of these keys that each row has. geneID= is gffread's."""
         spans = self._attributes[rows]
         values = np.zeros_like(spans)
         for key in keys:
@@ -74,7 +73,7 @@ class FeatureRows:
 
     def _identifiers(self, rows: Integers, *keys: str) -> Text:
         found = self._values(rows, *keys)
-        return found.reworded(_plain_identifier) if b"file_" in self._block.text else found
+        return found.reworded(_plain_identifier) if "file_" in "".join(found.words) else found
 
     def _features(self, rows: Integers, *attributes: Text) -> list[Feature]:
         file = self._file
@@ -121,9 +120,9 @@ class FeatureRows:
         owners = self._identifiers(rows, "transcript_id ", "Parent=", "gene_id ", "ID=")
         is_new = ~self._lie_in(rows, owners, [each for each in transcripts if each.gene])
         rows, owners = rows[is_new], owners[is_new]
-        attributes = _GENE_KEYS, _NAME_KEYS, ("exon_number ",)
-        genes, *others = (self._values(rows, *keys) for keys in attributes)
-        return self._features(rows, owners, genes.reworded(_plain_identifier), *others)
+        genes = self._identifiers(rows, "gene_id ", "geneID=")
+        names, numbers = self._values(rows, *_NAME_KEYS), self._values(rows, "exon_number ")
+        return self._features(rows, owners, genes, names, numbers)
 
     def _lie_in(self, rows: Integers, owners: Text, transcripts: list[Feature]) -> Flags:
         sequences = self._file.sequences

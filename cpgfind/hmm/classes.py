@@ -13,7 +13,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from cpgfind.core import intervals
 from cpgfind.core.arrays import Flags, Floats, Integers, expand, sum_by
 from cpgfind.hmm.topology import END_ENTRY, FIRST_ENTRY, FIRST_LABEL, Topology, step_rows
 
@@ -25,7 +27,7 @@ class ClassSteps(NamedTuple):
     entry_from: Integers
     entry_to: Integers
     slot_nodes: Integers  # A state to report for each class of each context.
-    groups: Integers  # The class entry that each of the topology's entries belongs to.
+    groups: NDArray[np.int32]  # The class entry that each of the topology's entries belongs to.
     shares: Floats  # One over the number of states in the class that an entry leaves.
 
     def weights(self, entry_weights: Floats) -> Floats:
@@ -71,23 +73,22 @@ def class_steps_of(topology: Topology, island: bytes) -> ClassSteps | None:
     class_slots = _class_slots(topology, node_classes, is_real)
 
     # Entries of one step that join the same two classes form a group.
-    steps, _ = topology.entries_of(np.arange(len(topology.steps)))
-    before, after = topology.step_contexts[steps], topology.step_following[steps]
-    sources = class_slots[topology.first_slots[before] + topology.entry_from]
-    targets = class_slots[topology.first_slots[after] + topology.entry_to]
+    steps = np.repeat(np.arange(len(topology.steps)), intervals.lengths(topology.steps))
+    sources = class_slots[topology.first_slots[topology.step_contexts][steps] + topology.entry_from]
+    targets = class_slots[topology.first_slots[topology.step_following][steps] + topology.entry_to]
     shape = len(topology.steps), width, width
     keys = np.ravel_multi_index((steps, sources % width, targets % width), shape)
-    keys, groups = np.unique(keys, return_inverse=True)
-    group_steps, group_from, group_to = np.unravel_index(keys, shape)
+    distinct, group_sizes = np.unique(keys, return_counts=True)
+    groups = np.searchsorted(distinct, keys).astype(np.int32)
+    group_steps, group_from, group_to = np.unravel_index(distinct, shape)
 
     # An average would hide that some state of a class, or some symbol, is ruled out.
-    class_sizes = np.bincount(class_slots[is_real])[sources]
-    symbols = np.where(topology.symbols_of(steps) == topology.letters, topology.letters, 1)
-    is_full = np.bincount(groups)[groups] == class_sizes * symbols
-    if not is_full[before != topology.begin].all():
+    class_sizes = np.empty(len(group_steps), np.int64)
+    class_sizes[groups] = np.bincount(class_slots[is_real])[sources]
+    symbols = np.where(topology.symbols_of(group_steps) == topology.letters, topology.letters, 1)
+    is_full = group_sizes == class_sizes * symbols
+    if not is_full[topology.step_contexts[group_steps] != topology.begin].all():
         return None
-    shares = np.empty(len(keys))
-    shares[groups] = 1 / class_sizes
 
     widths = np.full(len(topology.widths), width)
     rows = step_rows(group_steps, topology.step_contexts, topology.step_following, widths)
@@ -96,4 +97,4 @@ def class_steps_of(topology: Topology, island: bytes) -> ClassSteps | None:
     # The last value written stays, so going backward lets a class's first state stand for it.
     slot_nodes = np.full(widths.sum(), end_node)
     slot_nodes[class_slots[is_real][::-1]] = topology.slot_nodes[is_real][::-1]
-    return ClassSteps(rows, group_from, group_to, slot_nodes, groups.astype(np.int32), shares)
+    return ClassSteps(rows, group_from, group_to, slot_nodes, groups, 1 / class_sizes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.tables import Table, Text
+from cpgfind.core.threads import ordered_map
 from cpgfind.formats.output_streams import Output
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.loading import Sequences
@@ -52,9 +53,14 @@ class TextWriter(Writer):
         return print_table(*(printable(column, self._decimals) for column in table.values()))
 
     def add(self, table: Table) -> None:
-        header = "\t".join(table) + "\n" if self.has_header else ""
-        self._begin(header)
+        self._begin("\t".join(table) + "\n" if self.has_header else "")
         self._output.write(self.rows(table))
+
+    def add_all(self, tables: Iterable[Table], threads: int) -> None:
+        """For rows so many that they are worth printing on several threads."""
+        self._begin("")
+        for chunk in ordered_map(self.rows, tables, threads):
+            self._output.write(chunk)
 
     def finish(self) -> None:
         self._begin("")
