@@ -135,7 +135,7 @@ def other_sequence(data: Path) -> Rows:
             found = [np.add(i[1:3], origins[i.sequence]) for i in cpgfind.decode(path, chosen)]
             calls = np.array(found, np.int64).reshape(-1, 2)
             gc = dna.composition(batch.symbols, dna.BASES, calls).gc_fraction
-            share = intervals.lengths(calls).sum() / batch.known_length
+            share = intervals.total(calls) / batch.known_length
             cells.append(f"{share:.1%}" + (f", {gc.min():.2f}" if len(gc) else ""))
         yield [path.name.split(".")[0], *cells]
 

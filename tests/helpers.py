@@ -17,6 +17,7 @@ from cpgfind.hmm.chains import chain_model
 from cpgfind.hmm.model import Transitions
 
 DATA = Path(__file__).parent / "data"
+CASES = DATA / "cases"
 SLICE = DATA / "chr20_slice.fa.gz"
 CHR20 = "".join(gzip.decompress(SLICE.read_bytes()).decode().splitlines()[1:])
 # 40 kb with several islands, and 3 kb with none.

@@ -1,15 +1,17 @@
 """What Python programs pass for sequences and intervals."""
 
 import io
+import json
 
 import numpy as np
+import pandas
 import pytest
 from Bio import SeqIO
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import cpgfind
-from tests.helpers import RICH, fasta, rows
+from tests.helpers import CASES, RICH, fasta, rows
 
 RECORD = SeqRecord(Seq(RICH), "rich")
 
@@ -82,3 +84,66 @@ def test_other_alphabets_are_evaluated_by_base_and_region(shell, letters, option
         shell.run("evaluate", "calls", "--truth", "truth", "--fasta", "a.fa", *options)
     )
     assert figures[2:] == (1, 0.3333, 0.5, "NA", "NA", "NA", 1, 1, 1, 0.75)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: cpgfind.Sequences("rich.fa", region=("rich", 0, 8000)),
+        lambda: cpgfind.sample("rich.fa", seed=None),
+        lambda: cpgfind.simulate(seed=None),
+        lambda: cpgfind.decode("rich.fa", min_length="200"),
+        lambda: cpgfind.unmethylated(CASES / "truth.counts", {}),
+        lambda: cpgfind.load_model({}),
+        lambda: cpgfind.island_table("rich.fa", methylation=[5]),
+        lambda: cpgfind.island_table("rich.fa", layout="counts"),
+        lambda: cpgfind.evaluate({"a": [1], "b": [2], "c": [3]}, [("rich", 1, 9)], "rich.fa"),
+    ],
+)
+def test_a_wrong_kind_of_argument_is_our_error(shell, call):
+    with pytest.raises(cpgfind.CpgfindError):
+        call()
+
+
+def test_intervals_may_be_a_data_frame(shell):
+    islands = cpgfind.decode("rich.fa")
+    frame = pandas.DataFrame(cpgfind.island_table("rich.fa"))
+    shuffled = frame[frame.columns[::-1]].rename(columns={"chrom": "Chromosome"})
+    frames = [frame, shuffled, pandas.DataFrame(map(list, islands)), dict(frame)]
+    assert [each.mean_f1 for each in cpgfind.evaluate(frames, shuffled, "rich.fa")] == [1] * 4
+    assert cpgfind.evaluate(frame[1:], frame, "rich.fa")[0].region.recall < 1
+    models = [cpgfind.train("rich.fa", labels, method="counts") for labels in (frame, islands)]
+    assert np.array_equal(*(model.matrix for model in models))
+
+
+def test_the_table_and_the_summary_are_those_of_the_command(shell):
+    genes = shell.write("genes.bed", "chrX\t5500\t9000\tA\t0\t+\n")
+    files = {"genes": genes, "methylation": CASES / "two.counts.tsv"}
+    options = [f"--{name}={path}" for name, path in files.items()]
+    shell.run("decode", CASES / "two.fa", *options, "--merge=5", "-oa.tsv", "--summary=a.json")
+    table = pandas.DataFrame(cpgfind.island_table(CASES / "two.fa", merge=5, **files))
+    written = pandas.read_table("a.tsv", true_values=["yes"], false_values=["no"])
+    assert table["gene"].isna().tolist() == [False, True]
+    pandas.testing.assert_frame_equal(
+        table.fillna("none"), written.fillna("none"), atol=1e-3, check_dtype=False
+    )
+    assert cpgfind.summary(CASES / "two.fa", merge=5, **files) == json.loads(shell.read("a.json"))
+
+
+def test_a_table_without_islands_still_has_its_columns():
+    table = cpgfind.island_table({"a": "ATAT"}, cpgfind.load_model("durbin"))
+    assert (list(table)[:4], len(pandas.DataFrame(table))) == (
+        ["chrom", "start", "end", "length"],
+        0,
+    )
+    assert cpgfind.summary({"a": "ATAT"}, cpgfind.load_model("durbin"))["islands"] == 0
+
+
+def test_the_figure_has_a_panel_for_each_track():
+    part = cpgfind.Sequences({"a": "ACGT", "rich": RICH}, region="rich:8001-12000")
+    plain = cpgfind.plot(part)
+    assert (plain.axes[0].get_title("left"), plain.axes[0].get_xlim()) == (
+        "rich:8,001-12,000",
+        (8000, 12_000),
+    )
+    assert len(cpgfind.plot(part, tracks=[("rich", 9000, 9500)]).axes) == len(plain.axes) + 1

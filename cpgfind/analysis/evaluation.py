@@ -57,7 +57,7 @@ class Truth:
         self._totals = self._bases_and_cpgs(self._covered)
 
     def _bases_and_cpgs(self, stretches: Integers) -> tuple[int, int]:
-        bases = int(intervals.lengths(stretches).sum())
+        bases = intervals.total(stretches)
         if not self._is_dna:
             return bases, 0
         # A CpG stands at its C, so its G may be the base after the stretch. The spacer after a

@@ -11,7 +11,13 @@ from cpgfind.analysis import probability
 from cpgfind.analysis.scoring import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
-from cpgfind.core.options import DECODING_METHODS, refuse, require_choice, require_range
+from cpgfind.core.options import (
+    DECODING_METHODS,
+    refuse,
+    require_choice,
+    require_range,
+    require_whole,
+)
 from cpgfind.errors import ModelError
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
@@ -22,9 +28,10 @@ from cpgfind.hmm.model import Model
 
 log = logging.getLogger(__name__)
 
-# Islands cover a few percent of a vertebrate genome. A short input may be any one part of it.
+# Islands cover a few percent of a vertebrate genome. Part of a record, a short record or a short
+# input may have been chosen for its islands, as promoters and amplicons are, and is not judged.
 IMPLAUSIBLE_SHARE = 0.15
-_ENOUGH_TO_JUDGE = 50_000
+_SHORTEST_JUDGED, _ENOUGH_TO_JUDGE = 20_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class IslandOptions:
         require_choice("the method", self.method, DECODING_METHODS)
         require_range("the threshold", self.threshold, 0, 1)
         require_range("the minimum length", self.min_length, 0)
-        require_range("the merging distance", self.merge, 0)
+        require_whole("the merging distance", self.merge, 0)
         if self.method != "posterior":
             refuse("needs `method='posterior'`", threshold=self.threshold)
 
@@ -57,7 +64,7 @@ class IslandCaller:
         self.min_length = model.min_length if options.min_length is None else options.min_length
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
         self._floors = None if options.threshold == 0 else model.floors
-        self.count = self.covered = self._examined = 0
+        self.count = self.covered = self._judged = self._judged_in_islands = 0
 
     def reach(self, margin: int = 0) -> Reach:
         """What the islands within a margin of a region depend on."""
@@ -96,17 +103,30 @@ class IslandCaller:
         for batch in batches:
             islands = self.call(batch.widened(margin))
             self.count += len(batch.touching(islands))
-            self.covered += int(intervals.lengths(batch.touching(islands)).sum())
-            known = intervals.subtract(batch.clipped(batch.segments), batch.symbols.unknown)
-            self._examined += int(intervals.lengths(known).sum())
+            self.covered += intervals.total(batch.touching(islands))
+            if dna.is_dna(batch.alphabet):
+                self._judge(batch, islands)
             yield batch, islands
-        is_judged = dna.is_dna(self.model.alphabet) and self._examined >= _ENOUGH_TO_JUDGE
-        if is_judged and self.covered > IMPLAUSIBLE_SHARE * self._examined:
+        if self.is_implausible:
             log.warning(
                 "islands cover %.0f%% of the input, which is implausible: it may have little CpG "
                 "depletion, or need a model of its own from `cpgfind train`",
-                100 * min(1, self.covered / self._examined),
+                100 * min(1, self._judged_in_islands / self._judged),
             )
+
+    def _judge(self, batch: Batch, islands: Integers) -> None:
+        searched = batch.clipped(intervals.numbered(batch.records))
+        lengths = intervals.lengths(searched)
+        judged = searched[
+            (lengths == batch.lengths[searched[:, 2]]) & (lengths >= _SHORTEST_JUDGED)
+        ]
+        self._judged += intervals.total(intervals.subtract(judged, batch.symbols.unknown))
+        self._judged_in_islands += intervals.total(intervals.intersect(islands, judged))
+
+    @property
+    def is_implausible(self) -> bool:
+        is_enough = self._judged >= _ENOUGH_TO_JUDGE
+        return is_enough and self._judged_in_islands > IMPLAUSIBLE_SHARE * self._judged
 
     @cached_property
     def log_odds(self) -> LogOdds:

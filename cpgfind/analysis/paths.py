@@ -9,7 +9,7 @@ import numpy as np
 from cpgfind.analysis.spelling import Speller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
-from cpgfind.core.options import require_range
+from cpgfind.core.options import require_whole
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import eligible
 from cpgfind.genome.regions import Reach
@@ -101,8 +101,8 @@ class Sampler:
     """Draws `count` paths from the posterior, and reports their islands or all their states."""
 
     def __init__(self, model: Model, count: int, seed: int, states: bool, threads: int) -> None:
-        require_range("the number of paths", count, 1, _MOST_PATHS)
-        require_range("the seed", seed, 0)
+        require_whole("the number of paths", count, 1, _MOST_PATHS)
+        require_whole("the seed", seed, 0)
         self.model, self.count, self.seed = model, count, seed
         self.states, self.names = by_state(model, states), label_names(model, states)
         self._walker = Walker(model, self.states, threads)

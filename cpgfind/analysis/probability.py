@@ -28,7 +28,7 @@ class TrackOptions:
 
 def level_runs(pieces: Integers, values: Floats, scale: float = 1) -> Integers:
     """Rows of (start, end, rounded value times scale), given a value for each position."""
-    if len(values) != intervals.lengths(pieces).sum() or (intervals.lengths(pieces) < 1).any():
+    if len(values) != intervals.total(pieces) or (intervals.lengths(pieces) < 1).any():
         raise ValueError("each position of the pieces needs one value")
     pieces = intervals.join(pieces[:, :2], pieces[1:, 0] == pieces[:-1, 1])
     runs = np.empty((len(values), 3), np.int64)

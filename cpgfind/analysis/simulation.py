@@ -10,7 +10,7 @@ import numpy as np
 from cpgfind.analysis.paths import by_state, label_names
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
-from cpgfind.core.options import require_range
+from cpgfind.core.options import require_range, require_whole
 from cpgfind.core.tables import Table, Text
 from cpgfind.hmm.generate import generate
 from cpgfind.hmm.model import Model
@@ -32,8 +32,8 @@ class SimulationOptions:
 
     def __post_init__(self) -> None:
         require_range("the length", self.length, 1)
-        require_range("the count", self.count, 1)
-        require_range("the seed", self.seed, 0)
+        require_whole("the count", self.count, 1)
+        require_whole("the seed", self.seed, 0)
 
 
 class Simulated(NamedTuple):

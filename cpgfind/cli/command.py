@@ -6,6 +6,7 @@ import click
 
 from cpgfind.cli import shared
 from cpgfind.cli.shared import INPUT, MODEL, OUTPUT, Decorator
+from cpgfind.errors import CpgfindError
 from cpgfind.formats.output_streams import OutputFiles, require_separate
 
 _READING_OPTIONS = ("mask", "region", "input_format")
@@ -20,6 +21,7 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> None:
         from cpgfind.cli.console import Console
         from cpgfind.genome.loading import Sequences
+        from cpgfind.genome.sources import is_bare_sequence
         from cpgfind.model_file.catalog import model_path
         from cpgfind.output.writers import SizesWriter
 
@@ -28,6 +30,11 @@ class Command(click.Command):
         require_separate([*self._paths(ctx, INPUT), *models], outputs)
         with Console(self, options.pop("quiet", True), outputs) as ctx.obj, OutputFiles() as files:
             if "fasta" in options:
+                if any(map(is_bare_sequence, options["fasta"])):
+                    raise CpgfindError(
+                        "that looks like bases, but a file is needed; save them in one, or pipe "
+                        f"them: echo ACGT... | cpgfind {self.name} -"
+                    )
                 reading = {name: options.pop(name) for name in _READING_OPTIONS if name in options}
                 options["sequences"] = Sequences(options.pop("fasta"), **reading)
                 ctx.obj.follow(options["sequences"])

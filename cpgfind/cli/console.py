@@ -65,7 +65,7 @@ class Console(logging.Handler):
 
     def _count(self, batch: Batch) -> None:
         self._records += len(batch.touching(batch.records))
-        self._bases += int(intervals.lengths(batch.clipped(batch.records)).sum())
+        self._bases += intervals.total(batch.clipped(batch.records))
 
     def _new_bar(self, *arguments: Any, **style: Any) -> Any:
         from tqdm import tqdm

@@ -39,7 +39,7 @@ def posterior(files: OutputFiles, output: str, track_line: bool, **options: Any)
     heading = writers.track_line("Island probability", "bedGraph", _VIEW) if track_line else ""
     writer: writers.Writer = writers.TextWriter(file, heading, rounding.precision)
     if file.format == "bigwig":
-        from cpgfind.output.bigwig_writer import BigWigWriter
+        from cpgfind.output.big_writers import BigWigWriter
 
         refuse("is for bedGraph, not bigWig", track_line=track_line)
         writer = BigWigWriter(file)

@@ -26,7 +26,8 @@ from cpgfind.training.methods import METHODS
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),
-    help="[default: discriminative with labels, adapt without]",
+    help="[default: discriminative with labels; without, adapt, or baum-welch if an option "
+    "of that method is given]",
 )
 @shared.model_option("-m", "--model", help="The model to start from.  [default: built in]")
 @click.option(

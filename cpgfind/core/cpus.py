@@ -27,7 +27,9 @@ def _quotas() -> Iterator[int]:
         _, controllers, path = line.split(":", 2)
         group = Path(path.lstrip("/"))
         for level in (group, *group.parents):
-            folder = _GROUPS / controllers / level
+            # CentOS 7 lists cpuacct,cpu, but names the folder cpu,cpuacct.
+            names = (controllers, ",".join(sorted(controllers.split(","))))
+            folder = next(filter(Path.is_dir, (_GROUPS / name for name in names)), _GROUPS) / level
             if not controllers:  # Version 2.
                 numbers = _read(folder / "cpu.max").split()
             elif "cpu" in controllers.split(","):

@@ -18,6 +18,11 @@ def lengths(intervals: Integers) -> Integers:
     return intervals[:, 1] - intervals[:, 0]
 
 
+def total(intervals: Integers) -> int:
+    """The sum of the lengths."""
+    return int(lengths(intervals).sum())
+
+
 def locate(intervals: Integers, positions: Integers) -> Integers:
     """The last interval that starts at or before each position."""
     return np.searchsorted(intervals[:, 0], positions, side="right") - 1

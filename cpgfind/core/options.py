@@ -1,6 +1,7 @@
 """Choices and checks for options, shared by the command line and the Python API."""
 
 from collections.abc import Collection
+from numbers import Integral, Real
 
 from cpgfind.errors import OptionError
 
@@ -26,11 +27,19 @@ LARGEST = 10**15
 
 def require_range(name: str, value: float | None, low: float, high: float = LARGEST) -> None:
     """NaN fails, as it fails every comparison. None stands for an option that was not given."""
+    if not isinstance(value, Real | None):
+        raise OptionError(f"{name} must be a number, not {value!r}")
     if value is not None and not low <= value <= high:
         bounds = (
             f"at least {low:g}" if high == LARGEST and value < low else f"from {low:g} to {high:g}"
         )
         raise OptionError(f"{name} must be {bounds}, not {value}")
+
+
+def require_whole(name: str, value: int, low: int, high: float = LARGEST) -> None:
+    if not isinstance(value, Integral):
+        raise OptionError(f"{name} must be a whole number, not {value!r}")
+    require_range(name, value, low, high)
 
 
 def require_choice(name: str, value: str | None, choices: Collection[str]) -> None:

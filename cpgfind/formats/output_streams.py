@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import combinations, product
@@ -72,9 +73,11 @@ class Output:
     """A file or `-`, open for writing, and compressed if its name says so."""
 
     def __init__(self, path: str, format: str, place: Path | None) -> None:
-        self.path, self.format, self.place = path, format, place
+        self.path, self.format = path, format
+        self._folder = place.parent if place and not _is_stream(path) else None
         self._file = io.BufferedWriter(_OutputFile(path, place))
         self._stream: IO[bytes] = self._file
+        self._temporary_files: list[IO[bytes]] = []
         if compression := ending_of(path).compression:
             from cpgfind.formats.compression import compressing  # --help need not wait for this.
 
@@ -84,7 +87,17 @@ class Output:
         self._stream.write(chunk)
         self._stream.flush()  # The reader of a pipe is waiting.
 
+    def temporary_file(self) -> IO[bytes]:
+        """A file without a name. Beside the output there must be room, so it goes there."""
+        with blaming_output(self.path):
+            file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        self._temporary_files.append(file)
+        return file
+
     def close(self, failure: type[BaseException] | None, *details: object) -> None:
+        for file in self._temporary_files:
+            with suppress(OSError):  # Closing tries a failed write again, and would hide its error.
+                file.close()
         if failure:  # Write nothing more: a proper ending would tell a pipe that all went well.
             self._file.raw.close()
         with suppress(OSError, ValueError) if failure else blaming_output(self.path), self._file:

@@ -9,9 +9,9 @@ _in_use: set[Path] = set()
 
 
 @contextmanager
-def scratch_file(folder: Path, suffix: str = "") -> Iterator[Path]:
+def scratch_file(folder: Path) -> Iterator[Path]:
     """A new, empty, hidden file. It is removed afterwards, unless it has been renamed."""
-    path = folder / f".cpgfind-{os.urandom(6).hex()}.partial{suffix}"
+    path = folder / f".cpgfind-{os.urandom(6).hex()}.partial"
     _in_use.add(path)  # Listed before it exists, so that no moment is left uncovered.
     try:
         path.touch(exist_ok=False)

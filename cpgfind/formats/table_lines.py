@@ -18,10 +18,10 @@ def is_remark(line: str) -> bool:
     return bool(_REMARK.match(line.lstrip('\ufeff" \t')))
 
 
-def fields_of(line: str, width: int = 0) -> list[str]:
+def fields_of(line: str, has_cells: bool = False) -> list[str]:
     """Split at tabs if there are any to speak of, else at spaces, semicolons or commas.
 
-    A line of `width` fields fits its header, so any empty ones are cells and not alignment.
+    Tabs side by side among the first fields only line the columns up, unless the table `has_cells`.
     """
     line = line.lstrip("\ufeff").strip(" \n")
     fields = line.split("\t")
@@ -29,7 +29,7 @@ def fields_of(line: str, width: int = 0) -> list[str]:
         return _untabbed_fields(line.strip())
     if len(fields) == 10 and _SPACED_TAIL.fullmatch(fields[9]):
         return line.split()
-    if "" in fields[:3] and len(fields) != width:
+    if "" in fields[:3] and not has_cells:
         return list(filter(None, fields))
     return fields
 

@@ -54,7 +54,9 @@ class TableReader:
         self._in_fasta = False  # A GFF3 file may end in its sequences.
         self._first_row = self._read_opening()
         self.has_tabs = "\t" in self._first_row.strip()
-        self._width = len(fields_of(max(self._headings.items(), default=(0, ""))[1]))
+        # A header with a title for every cell shows that empty cells are meant.
+        tabs, lines = self._first_row.count("\t"), (self._comments | self._headings).values()
+        self._has_cells = tabs > 1 and any(line.count("\t") == tabs for line in lines)
         self._blocks = filter(len, self._read_blocks())
         self.first = next(self._blocks, None)
 
@@ -73,7 +75,8 @@ class TableReader:
 
     def _as_header(self, line: int, text: str, vocabulary: Mapping[str, str]) -> Header | None:
         """A header names known columns, or is laid out like the rows. A comment must do both."""
-        titles = [unquoted(title) for title in fields_of(text.lstrip("# ").rstrip(",;\t\n "))]
+        trimmed = text.lstrip("# ").rstrip(",;\t\n ")
+        titles = list(map(unquoted, fields_of(trimmed, self._has_cells)))
         meanings = meanings_of(titles, vocabulary)
         is_known = "start" in meanings and len({*meanings} - {""}) > 1
         # R gives its row names no title.
@@ -109,7 +112,7 @@ class TableReader:
 
     def _read_blocks(self) -> Iterator[Block]:
         # Joined files repeat their headings.
-        headings = {"\t".join(fields_of(line)) for line in self._headings.values()}
+        headings = {"\t".join(fields_of(line, self._has_cells)) for line in self._headings.values()}
         text = self._first_row
         while text := text + self._stream.read(BLOCK_CHARACTERS) + self._rest_of_line():
             whole = text if text.endswith("\n") else text + "\n"
@@ -130,13 +133,13 @@ class TableReader:
         self._in_fasta = line.startswith("##FASTA") or (self._in_fasta and line.count("\t") < 8)
         if self._in_fasta or is_remark(line):
             return ""
-        row = "\t".join(fields_of(line, self._width))
+        row = "\t".join(fields_of(line, self._has_cells))
         return row if row.strip() else ""
 
     def _regular_block(self, text: str, headings: set[str]) -> Block | None:
         """Lines as a program writes them need not be looked at one by one."""
         first = text[: text.index("\n")]
-        tabbed = "\t".join(fields_of(first, self._width))
+        tabbed = "\t".join(fields_of(first, self._has_cells))
         separator = next((each for each in "\t ,;" if first.replace(each, "\t") == tabbed), None)
         if separator is None or self._in_fasta:
             return None

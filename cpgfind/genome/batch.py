@@ -15,6 +15,13 @@ from cpgfind.genome import dna
 from cpgfind.hmm.symbols import Symbols
 
 
+@dataclass(frozen=True, eq=False)
+class SequenceNames(Text):
+    """The first column of a table of intervals."""
+
+    lengths: Integers  # Of the sequence that each word names.
+
+
 @dataclass(eq=False)
 class Batch:
     """Intervals are positions in `symbols`, where a spacer keeps each record off the next."""
@@ -29,15 +36,19 @@ class Batch:
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
 
+    @cached_property
+    def lengths(self) -> Integers:
+        return intervals.lengths(self.records)
+
     @property
     def known_length(self) -> int:
-        unknown = intervals.lengths(self.symbols.unknown).sum()
-        return int(intervals.lengths(self.records).sum() - unknown)
+        unknown = intervals.total(self.symbols.unknown)
+        return int(self.lengths.sum() - unknown)
 
     @cached_property
     def ordinals(self) -> Integers:
         """Each record's place in the input. Empty ones do not count, as an index may omit them."""
-        return self.first_number + offsets(intervals.lengths(self.records) > 0)
+        return self.first_number + offsets(self.lengths > 0)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -93,7 +104,7 @@ class Batch:
         """Intervals in the coordinates of their records: the first three columns of BED."""
         records = self.record_numbers(rows)
         origins = self.records[:, 0][records]
-        names = Text(self.names, records)
+        names = SequenceNames(self.names, records, self.lengths)
         return {"chrom": names, "start": rows[:, 0] - origins, "end": rows[:, 1] - origins}
 
     @contextmanager

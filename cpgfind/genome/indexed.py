@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -68,11 +69,12 @@ def indexed_batches(
 
 def _unread(index: Index, records: slice, builder: BatchBuilder) -> Batch:
     """Only the names and lengths of some records."""
-    batch, ends = builder.finish(), np.cumsum(index.lengths[records] + 1)
-    batch.names, batch.sources = index.names[records], [index.source] * len(ends)
-    batch.records = intervals.between(ends - index.lengths[records], ends)
-    batch.wanted = batch.records[:0]
-    return batch
+    names, ends = index.names[records], np.cumsum(index.lengths[records] + 1)
+    places = intervals.between(ends - index.lengths[records], ends)
+    sources = [index.source] * len(names)
+    return replace(
+        builder.finish(), names=names, sources=sources, records=places, wanted=places[:0]
+    )
 
 
 def _around(

@@ -15,7 +15,7 @@ from cpgfind.formats.input_streams import Reading
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder, NameCheck
-from cpgfind.genome.regions import Reach, Regions
+from cpgfind.genome.regions import Reach, Regions, region_texts
 from cpgfind.genome.sequence_reader import Piece, pieces_of_records, read_pieces
 from cpgfind.genome.sources import IN_MEMORY, SequenceSource, checked_letters, paths_and_records
 
@@ -47,7 +47,7 @@ class Sequences:
         self.paths, self._records = paths_and_records(source)
         self.mask, self.input_format, self.on_read = mask, input_format, on_read
         self.observers: list[Callable[[Batch], object]] = []  # Each is shown every batch.
-        self.regions = [region] if isinstance(region, str) else list(region or ())
+        self.regions = region_texts(region)
 
     @classmethod
     def of(cls, source: "Sequences | SequenceSource") -> "Sequences":
@@ -80,7 +80,7 @@ class Sequences:
         for batch in read_ahead(self._read(alphabet, self._pieces(threads), BATCH_LENGTH), threads):
             known += batch.known_length
             if self.regions:
-                wanted = regions.on(batch.numbers, intervals.lengths(batch.records))
+                wanted = regions.on(batch.numbers, batch.lengths)
                 batch.wanted = intervals.union(wanted[:, :2] + batch.records[wanted[:, 2], :1])
             yield batch
         if self.mask and not known:

@@ -81,8 +81,8 @@ def require_one_kind(labels: Labels, batch: Batch) -> None:
     records = batch.records[np.unique(intervals.locate(batch.records, rows[:, 0]))]
     if not 1 < len(kinds) < len(names) or len(rows) < 2 * len(records):
         return
-    known = intervals.lengths(intervals.intersect(batch.segments, records)).sum()
-    if intervals.lengths(intervals.union(rows)).sum() > _NEARLY_ALL * known:
+    known = intervals.total(intervals.intersect(batch.segments, records))
+    if intervals.total(intervals.union(rows)) > _NEARLY_ALL * known:
         raise FileError(
             file.source,
             f"the intervals cover most of the sequence, as {', '.join(kinds[:3])} and the like; "
@@ -102,7 +102,7 @@ def records_covered(labels: Labels, batch: Batch, policy: str, tolerated: int) -
     others = int((~labelled[batch.filled_records]).sum())
     if not others:
         return labelled
-    lengths = intervals.lengths(batch.records)
+    lengths = batch.lengths
     density = len(intervals.union(labels.rows)) / lengths[labelled].sum()
     # Among many records, some long one is bound to go without by chance.
     is_partial = density * lengths[~labelled].max() > tolerated + 2 * np.log(labelled.sum())

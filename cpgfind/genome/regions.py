@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from itertools import islice
-from typing import NamedTuple
+from reprlib import repr as abbreviated
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,6 +100,16 @@ class Regions:
             raise CpgfindError(
                 f"no sequence is named {missing[0]}; the input starts with {examples}"
             )
+
+
+def region_texts(given: object) -> list[str]:
+    """None, one region or several."""
+    if given is None or isinstance(given, str):
+        return [] if given is None else [given]
+    texts: list[Any] = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise OptionError(f"a `region` is text such as 'chr1:1-8000', not {abbreviated(given)}")
+    return texts
 
 
 def _number(text: str) -> int:

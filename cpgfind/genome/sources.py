@@ -42,12 +42,12 @@ def paths_and_records(source: SequenceSource) -> tuple[list[str], Iterable[tuple
     if all(isinstance(item, SeqRecord) for item in items):
         return [], [(record.id, record) for record in items]
     for item in items:
-        if not isinstance(item, str | os.PathLike) or _is_bare_sequence(item):
+        if not isinstance(item, str | os.PathLike) or is_bare_sequence(item):
             raise CpgfindError(f"cannot read sequences from {abbreviated(item)}; {_ADVICE}")
     return [os.fspath(item) for item in items], []
 
 
-def _is_bare_sequence(path: FilePath) -> bool:
+def is_bare_sequence(path: FilePath) -> bool:
     if not isinstance(path, str) or os.path.lexists(path):
         return False
     return "\n" in path or (len(path) > 3 and not path.upper().strip("ACGTUN"))

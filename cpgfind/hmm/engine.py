@@ -142,7 +142,7 @@ class Engine:
 
         def work(part: slice) -> Result:
             pieces = blocks.rows[chosen[part], :2]
-            probabilities = np.zeros(intervals.lengths(pieces).sum())
+            probabilities = np.zeros(intervals.total(pieces))
             trellis = blocks.trellis()
             _posterior.posterior(trellis, chosen[part], probabilities, negligible)
             blocks.require_alive(trellis)

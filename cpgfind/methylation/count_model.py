@@ -1,5 +1,6 @@
 """An HMM whose symbols are the read counts of successive CpGs, and its fit to a sample."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model, Transitions
 from cpgfind.hmm.symbols import Symbols
 from cpgfind.training.iteration import iterate
+
+log = logging.getLogger(__name__)
 
 # The pairs of counts up to this depth number 230, and the engine takes 256 symbols.
 MAX_DEPTH = 20
@@ -67,21 +70,37 @@ def _emissions(parameters: Sequence[Sequence[float]]) -> Floats:
 def _most_likely(state: State, counts: Floats) -> Sequence[float]:
     """The level and the dispersion."""
     weights = counts / max(1, counts.sum())
+    mean_level = np.clip(weights @ (METHYLATED / TOTAL), *state.levels)
     return minimize(
         lambda pair: -weights @ log_beta_binomial(*pair),
-        (state.first_level, _FIRST_DISPERSION),
+        (mean_level, _FIRST_DISPERSION),
         bounds=(state.levels, _DISPERSIONS),
-        method="TNC",  # The default starts threads, and is far slower on a busy machine.
+        method="Nelder-Mead",
+        options={"xatol": 1e-6, "fatol": 1e-10},
     ).x
 
 
+def _likelier(new: Floats, old: Floats, counts: Floats) -> Floats:
+    """Row by row, whichever probabilities explain the counts better.
+
+    Baum-Welch raises the likelihood if no row gets worse. A pseudocount or an optimiser can miss
+    the best by a little, and so fall behind a row that was already good.
+    """
+    gains = (counts * np.log(new / old)).sum(axis=-1, keepdims=True)
+    return np.where(gains >= 0, new, old)
+
+
 def _update(model: Model, counts: Counts) -> Model:
+    switches = counts.transitions.reshape(model.size, model.size)
     # A pseudocount keeps every switch possible.
-    transitions = model.transitions._replace(probabilities=counts.transitions + 1)
+    matrix = (switches + 1) / (switches + 1).sum(axis=1, keepdims=True)
+    start = (counts.start + 1) / (counts.start + 1).sum()
+    emissions = _emissions(list(map(_most_likely, STATES, counts.emissions)))
     return replace(
         model,
-        transitions=transitions.normalised(model.size),
-        emissions=_emissions(list(map(_most_likely, STATES, counts.emissions))),
+        transitions=Transitions.from_matrix(_likelier(matrix, model.matrix, switches)),
+        emissions=_likelier(emissions, model.emissions, counts.emissions),
+        start=_likelier(start, model.initial, counts.start),
     )
 
 
@@ -94,6 +113,8 @@ def first_model() -> Model:
         transitions=Transitions.from_matrix(matrix),
         emissions=_emissions([(state.first_level, _FIRST_DISPERSION) for state in STATES]),
         island=np.arange(size) == 0,
+        # An implied start would move with the transitions, whether or not that suited the data.
+        start=np.full(size, 1 / size),
     )
 
 
@@ -101,10 +122,17 @@ def fit(symbols: Symbols, segments: Integers, threads: int) -> Model:
     """Baum-Welch, on pieces from all over the sample if it is large."""
     if (step := -(-symbols.length // _MOST_FITTED)) > 1:
         segments = intervals.split(segments, _PIECE_LENGTH, segments[:, 0])[::step]
-    return iterate(
+    model, account = iterate(
         *(first_model(), symbols, segments, _update),
         viterbi=False,
         iterations=_ITERATIONS,
         tolerance=_TOLERANCE,
         threads=threads,
-    )[0]
+        log_level=logging.DEBUG,
+    )
+    levels = model.emissions @ (METHYLATED / TOTAL)
+    states = ", ".join(
+        f"{name} {level:.2f}" for name, level in zip(model.states, levels, strict=True)
+    )
+    log.info("fitted in %d iterations; mean levels: %s", len(account["log_likelihoods"]), states)
+    return model

@@ -12,7 +12,11 @@ from cpgfind.methylation.layouts import COUNTS, LAYOUTS, LEVELS, UNUSED, VOCABUL
 from cpgfind.methylation.read_counts import site_rows, wanted_rows
 
 _EARLY_ROWS = 5
-_MODIFICATION_CODE = re.compile(r"([mhfcaCA]|[0-9]{5}|5mC|5hmC|6mA)(,.*)?")
+# Anyone may call a column `name` or `type`. They matter only if they hold what a bedMethyl's do.
+_TELLING_CELLS = {
+    "name": r"([mhfcaCA]|[0-9]{5}|5mC|5hmC|6mA)(,.*)?",
+    "haplotype": "Total|hap[0-9]+",
+}
 # A header calls these columns `name` and `type`, whichever program wrote them.
 _GENERAL_MEANINGS = {"modification": "name", "phase": "haplotype"}
 
@@ -70,10 +74,12 @@ def _titled_layout(block: Block, header: Header, width: int) -> Layout | None:
             raise FileError(block.source, message, header.line)
     if len(meanings) == width - 1:
         meanings.insert(0, UNUSED)  # R and pandas give their row names no title.
-    if "name" in named:  # In bedMethyl it is the modification, but elsewhere anything.
-        place = meanings.index("name")
-        is_code = all(map(_MODIFICATION_CODE.fullmatch, block.words(place).words))
-        meanings[place] = "modification" if is_code else UNUSED
+    for meaning, pattern in _TELLING_CELLS.items():
+        if meaning in named:
+            place = meanings.index(meaning)
+            if not all(re.fullmatch(pattern, word) for word in block.words(place).words):
+                meanings[place] = UNUSED
+    meanings = ["modification" if meaning == "name" else meaning for meaning in meanings]
     # MethBat lists the reads of each haplotype again, beside their total.
     if {"haplotype", "modification"} <= {*meanings}:
         meanings[meanings.index("haplotype")] = "phase"

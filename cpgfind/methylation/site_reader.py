@@ -30,10 +30,8 @@ class MethylationReader:
             if table.first is None:
                 raise FileError(self.source, "the file has no rows of positions and read counts")
             layout = layout_of(table.first, table.header(VOCABULARY), self._layout)
-            last_needed = max(
-                place for title, place in layout.places.items() if title != "genotype"
-            )
-            width = max(len(typical_fields(table.first)), last_needed + 1)
+            needed = [*layout.columns, "genotype"].index("genotype")  # Only some files have that.
+            width = max(len(typical_fields(table.first)), needed)
             for block in table:
                 _require_width(block, width)
                 wanted = wanted_rows(block, layout)

@@ -3,8 +3,9 @@
 import os
 from importlib.util import find_spec
 from pathlib import Path
+from reprlib import repr as abbreviated
 
-from cpgfind.errors import FileError
+from cpgfind.errors import FileError, ModelError
 from cpgfind.formats.output_streams import OutputFiles
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.model_reader import read_model
@@ -28,6 +29,8 @@ def load_model(model: Model | str | os.PathLike[str]) -> Model:
     """Load a shipped model by name, or any model by path. A Model is returned as it is."""
     if isinstance(model, Model):
         return model
+    if not isinstance(model, str | os.PathLike):
+        raise ModelError(f"a model is a name, a path or a Model, not {abbreviated(model)}")
     path = model_path(model)
     if path != "-" and not os.path.lexists(path):
         raise FileError(path, f"no such file; the shipped models are {', '.join(shipped_models())}")

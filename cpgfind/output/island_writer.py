@@ -1,6 +1,7 @@
 """The formats that islands are written in. docs/outputs.md describes them."""
 
 import json
+import re
 from typing import Any
 from urllib.parse import quote
 
@@ -13,21 +14,16 @@ from cpgfind.formats.output_streams import Output
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.output.rows import Decimal, Printable, encode, print_rows, print_table, printable
-from cpgfind.output.writers import Chunk, TextWriter, TsvWriter, Writer
+from cpgfind.output.writers import DECIMALS, Chunk, TextWriter, TsvWriter, Writer
 from cpgfind.pipeline.search import IslandSearch
 from cpgfind.pipeline.statistics import TABLE_COLUMNS
 
 HIGHEST_SCORE = 1000
-_DECIMALS = {"log_odds": 3}
 
 
 def bed_scores(values: Any) -> Integers:
     """Within the range that BED allows."""
     return np.rint(np.nan_to_num(values).clip(0, HIGHEST_SCORE)).astype(np.int64)
-
-
-def _printable(title: str, column: Column) -> Printable:
-    return printable(column, _DECIMALS.get(title, 4))
 
 
 def _chosen(table: Table, titles: tuple[str, ...]) -> Table:
@@ -53,11 +49,6 @@ class IslandTsvWriter(TsvWriter):
 
     def add(self, table: Table) -> None:
         super().add(_chosen(table, ("chrom", "start", "end", *self.columns)))
-
-    def rows(self, table: Table) -> Chunk:
-        if "gene" in table:
-            table = table | {"gene": table["gene"].reworded(lambda name: name or "NA")}
-        return print_table(*map(_printable, table, table.values()))
 
 
 class UcscWriter(TextWriter):
@@ -121,15 +112,20 @@ def _escaped(text: str) -> str:
     return quote(encode(text), ":^*$@!+?|").replace("~", "%7E")
 
 
+def _escaped_value(text: str) -> str:
+    """In an attribute, the specification has these escaped, and forbids escaping any other."""
+    return re.sub(r"[%;=&,\x00-\x1f\x7f]", lambda letter: quote(letter[0]), text)
+
+
 def _attribute(title: str, column: Column) -> tuple[Printable | str, ...]:
     if isinstance(column, Text):
-        return (column.reworded(lambda word: word and f";{title}={_escaped(word)}"),)
-    return f";{title}=", _printable(title, column)
+        return (column.reworded(lambda word: word and f";{title}={_escaped_value(word)}"),)
+    return f";{title}=", printable(column, DECIMALS.get(title, 4))
 
 
 def island_writer(output: Output, heading: str, search: IslandSearch) -> Writer:
     if output.format == "bigbed":
-        from cpgfind.output.bigbed_writer import BigBedWriter
+        from cpgfind.output.big_writers import BigBedWriter
 
         return BigBedWriter(output)
     if output.format == "gff3":

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from cpgfind.core import intervals
 from cpgfind.core.tables import Table, Text
 from cpgfind.core.threads import ordered_map
 from cpgfind.formats.output_streams import Output
@@ -13,6 +12,9 @@ from cpgfind.genome.loading import Sequences
 from cpgfind.output.rows import encode, print_rows, print_table, printable
 
 Chunk = bytes | memoryview
+DECIMALS = {"log_odds": 3}
+# Columns of the user's own words. Sequence names are left as they are, so that files still join.
+_FREE_TEXT = ("gene", "gene_id", "calls")
 
 
 class Writer:
@@ -41,7 +43,7 @@ def write(tables: Iterable[Table], sequences: Sequences, *writers: Writer) -> No
 
 
 class TextWriter(Writer):
-    """The columns side by side. `decimals` rounds all fractions alike; `heading` comes first."""
+    """The columns side by side. `decimals` is for those not in DECIMALS; `heading` comes first."""
 
     has_header = False
 
@@ -50,7 +52,7 @@ class TextWriter(Writer):
         self._has_begun = False
 
     def rows(self, table: Table) -> Chunk:
-        return print_table(*(printable(column, self._decimals) for column in table.values()))
+        return print_table(*(printable(table[t], DECIMALS.get(t, self._decimals)) for t in table))
 
     def add(self, table: Table) -> None:
         self._begin("\t".join(table) + "\n" if self.has_header else "")
@@ -74,6 +76,17 @@ class TextWriter(Writer):
 class TsvWriter(TextWriter):
     has_header = True
 
+    def rows(self, table: Table) -> Chunk:
+        cells = {title: table[title].reworded(_as_cell) for title in _FREE_TEXT if title in table}
+        return super().rows(table | cells)
+
+
+def _as_cell(word: str) -> str:
+    """Keep a word from being read as a formula, as the start of a quotation, or as missing."""
+    if len(word) > 1 and word[0] in "=+-@":
+        word = "'" + word
+    return '"' + word.replace('"', '""') + '"' if '"' in word or word == "NA" else word or "NA"
+
 
 class SampleWriter(TextWriter):
     """BED4 whose names are sample_1 and so on or, `with_states`, sample_1:STATE."""
@@ -95,9 +108,8 @@ class SizesWriter(Writer):
         self._output = output
 
     def note(self, batch: Batch) -> None:
-        lengths = intervals.lengths(batch.records)
-        filled = np.flatnonzero(lengths)
-        self._output.write(print_table(Text(batch.names, filled), lengths[filled]))
+        filled = np.flatnonzero(batch.lengths)
+        self._output.write(print_table(Text(batch.names, filled), batch.lengths[filled]))
 
 
 def track_line(description: str, kind: str = "", settings: str = "") -> str:

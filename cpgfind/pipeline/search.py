@@ -67,7 +67,7 @@ class IslandSearch:
     def summary(self) -> "Summary":
         from cpgfind.pipeline.summary import Summary
 
-        return Summary(self.provenance())
+        return Summary(self.caller, self.provenance())
 
     def provenance(self) -> dict[str, Any]:
         from cpgfind.pipeline.provenance import provenance

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cpgfind.analysis.flanks import SHORE_LENGTH
+from cpgfind.analysis.islands import IslandCaller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, sum_by
 from cpgfind.core.tables import Table
@@ -34,8 +35,8 @@ _DECIMALS = 6
 class Summary:
     """With wanted regions it describes those, widened to hold their islands whole."""
 
-    def __init__(self, provenance: dict[str, Any]) -> None:
-        self._provenance = provenance
+    def __init__(self, caller: IslandCaller, provenance: dict[str, Any]) -> None:
+        self.caller, self._provenance = caller, provenance
         self.names: list[str] = []
         self._sequences: list[Integers] = []  # Rows of _SEQUENCE_KEYS.
         self._spans: list[Integers] = []
@@ -89,7 +90,7 @@ class Summary:
 
         known = bases(intervals.subtract(scope, batch.symbols.unknown))
         counts = np.bincount(records_of(islands), minlength=len(batch.records))
-        table = np.column_stack((intervals.lengths(batch.records), known, counts, bases(islands)))
+        table = np.column_stack((batch.lengths, known, counts, bases(islands)))
         kept, firsts, sizes = np.unique(records_of(scope), return_index=True, return_counts=True)
         numbers = len(self.names) + np.searchsorted(kept, records_of(islands))
         self._places.append(np.column_stack((islands - batch.origins(islands)[:, None], numbers)))

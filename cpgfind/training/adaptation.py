@@ -33,7 +33,7 @@ def adapt(task: Task) -> Trained:
     account = {"kept": len(kept), "set_aside": len(repeats), "usual_copies": copies.usual}
     if not len(kept):
         if (
-            intervals.lengths(segments).sum() > _LONGEST_DESERT
+            intervals.total(segments) > _LONGEST_DESERT
             or task.options.min_cpg
             or task.options.min_gc
         ):

@@ -37,7 +37,7 @@ def high_copy(
 
     in_call = owners < len(calls)
     usual = _usual_copies(counts[~in_call], owners[~in_call])
-    haploid_length = intervals.lengths(segments).sum() / usual
+    haploid_length = intervals.total(segments) / usual
     limit = usual * _HIGH_COPIES * np.sqrt(max(1, haploid_length / _CHROMOSOME))
     high = np.bincount(owners[in_call], counts[in_call] > limit, len(calls))
     return Copies(usual, high > _HIGH_SHARE * np.bincount(owners[in_call], minlength=len(calls)))
@@ -47,7 +47,7 @@ def sampled_kmers(symbols: Symbols, stretches: Integers) -> tuple[Integers, Inte
     """One in eight k-mers of rows of (start, end, owner), chosen by content, and their owners."""
     ends = np.ascontiguousarray(symbols.word_ends(stretches, KMER))
     symbols.check(ends)
-    kmers, sizes = np.empty(intervals.lengths(ends).sum() + 1, np.int64), np.empty_like(ends[:, 0])
+    kmers, sizes = np.empty(intervals.total(ends) + 1, np.int64), np.empty_like(ends[:, 0])
     _kmers.sample(symbols.data, ends, KMER, kmers, sizes)
     return kmers[: sizes.sum()], np.repeat(ends[:, 2], sizes)
 

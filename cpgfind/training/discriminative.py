@@ -103,7 +103,7 @@ class _Objective:
         parts = ordered_map(work, np.array_split(stretches, _PARTS), self.threads)
         weights, penalties = (np.sum(halves, axis=0) for halves in zip(*parts, strict=True))
         slopes = np.concatenate([*map(self.subwords.slopes, weights), penalties.ravel()])
-        scale = self.tiles / intervals.lengths(stretches).sum()
+        scale = self.tiles / intervals.total(stretches)
         return scale * slopes + 2 * self.ridge * parameters
 
 
@@ -125,7 +125,7 @@ def rule_slopes(examples: Examples, rule: Rule, stretches: Integers) -> Rule:
 
 def _minibatches(stretches: Integers) -> Iterator[Integers]:
     random = np.random.default_rng(_SEED)
-    count = np.clip(intervals.lengths(stretches).sum() // _TILES_PER_STEP, 1, len(stretches))
+    count = np.clip(intervals.total(stretches) // _TILES_PER_STEP, 1, len(stretches))
     while True:
         yield from np.array_split(random.permutation(stretches), count)
 

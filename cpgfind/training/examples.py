@@ -52,7 +52,7 @@ def examples_of(
     if not len(eligible):
         raise CpgfindError("none of the sequence passes the floors; lower `min_cpg` or `min_gc`")
     chosen = even_sample(eligible, _LONGEST_STRETCH, MOST_BASES)
-    wanted = int(_INELIGIBLE_SHARE * intervals.lengths(chosen).sum())
+    wanted = int(_INELIGIBLE_SHARE * intervals.total(chosen))
     others = even_sample(intervals.subtract(segments, eligible), _INELIGIBLE_STRETCH, wanted)
     stretches = np.concatenate((chosen, others))
     stretches = stretches[np.argsort(stretches[:, 0])]
@@ -70,14 +70,14 @@ def examples_of(
     targets = divide(np.asarray(labelled), np.asarray(spoken_for))
     importance = (intervals.lengths(tiles) + _CPG_IMPORTANCE * cpgs) / TILE
     by_stretch = intervals.between(bounds[:-1], bounds[1:])
-    share = intervals.lengths(chosen).sum() / intervals.lengths(eligible).sum()
+    share = intervals.total(chosen) / intervals.total(eligible)
     return Examples(words, targets, importance, by_stretch, share)
 
 
 def even_sample(stretches: Integers, longest: int, bases: int) -> Integers:
     """About this many bases, in pieces from all along the stretches."""
     pieces = intervals.split(stretches[:, :2], longest, stretches[:, 0])
-    share = min(1, bases / max(1, intervals.lengths(pieces).sum()))
+    share = min(1, bases / max(1, intervals.total(pieces)))
     return pieces[np.diff(np.floor(np.arange(len(pieces) + 1) * share)) > 0]
 
 

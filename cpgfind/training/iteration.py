@@ -29,10 +29,11 @@ def iterate(
     iterations: int,
     tolerance: float,
     threads: int,
+    log_level: int = logging.INFO,
 ) -> tuple[Model, dict[str, Any]]:
     """The trained model, and an account of the run. Each score is from before its update."""
     measure = "Viterbi log probability" if viterbi else "log-likelihood"
-    length = intervals.lengths(segments).sum()
+    length = intervals.total(segments)
     reason = f"reached the limit of {iterations} iterations"
     scores: list[float] = []
     previous = None
@@ -41,7 +42,7 @@ def iterate(
         count = engine.viterbi_counts if viterbi else engine.expected_counts
         counts, score = count(symbols, segments)
         scores.append(score)
-        log.info("iteration %d: %s %.6f", iteration, measure, score)
+        log.log(log_level, "iteration %d: %s %.6f", iteration, measure, score)
         # Equal counts give an equal model, and so the same paths for ever.
         if viterbi and previous and all(map(np.array_equal, counts, previous)):
             reason = "converged: the paths no longer change"
@@ -52,7 +53,7 @@ def iterate(
             break
     if not viterbi:
         _warn_of_falls(scores, tolerance * length)
-    log.info("stopped after %d iterations; %s", len(scores), reason)
+    log.log(log_level, "stopped after %d iterations; %s", len(scores), reason)
     key = "viterbi_log_probabilities" if viterbi else "log_likelihoods"
     return model, {"stopped": reason, key: scores}
 

@@ -42,7 +42,7 @@ class _Labelled(NamedTuple):
 
     @property
     def account(self) -> dict[str, Any]:
-        bases = int(intervals.lengths(self.regions).sum())
+        bases = intervals.total(self.regions)
         return {"labels": {"regions": len(self.regions), "bases": bases}}
 
 

@@ -43,5 +43,5 @@ def _describe(batch: Batch, segments: Integers) -> dict[str, Any]:
     shown = ", ".join(names[:5]).encode(errors="replace").decode()
     return {
         "sequences": shown + (f" and {len(names) - 5} more" if len(names) > 5 else ""),
-        "length": int(intervals.lengths(segments).sum()),
+        "length": intervals.total(segments),
     }

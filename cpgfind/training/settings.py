@@ -81,8 +81,14 @@ def method_of(options: TrainingOptions) -> str:
     if options.labels:
         usual = "discriminative" if shape and not by_state else "counts"
     else:
-        asked = options.values(*METHODS["baum-welch"].options).values()
-        usual = "adapt" if can_adapt and all(value is None for value in asked) else "baum-welch"
+        asked = options.values(*METHODS["baum-welch"].options)
+        given = [name for name, value in asked.items() if value is not None]
+        usual = "adapt" if can_adapt and not given else "baum-welch"
+        if options.method is None and given == ["order"] and options.order != 1:
+            raise OptionError(
+                "without labels, `order` needs `method='baum-welch'`; leave it out to adapt the "
+                "default model, which is more accurate"
+            )
     method = options.method or usual
 
     takes = METHODS[method].options

@@ -36,7 +36,7 @@ def require_depletion(symbols: Symbols, segments: Integers) -> None:
 def require_islands(symbols: Symbols, segments: Integers, regions: Integers, title: str) -> None:
     """The regions must be the smaller part of the segments, and the richer in CpG."""
     inside, outside = intervals.intersect(segments, regions), intervals.subtract(segments, regions)
-    share = intervals.lengths(inside).sum() / intervals.lengths(segments).sum()
+    share = intervals.total(inside) / intervals.total(segments)
     if share > 0.5:
         raise CpgfindError(
             f"{title} cover most of the sequence ({share:.0%}), and so cannot be CpG islands"
@@ -60,9 +60,9 @@ def _require_richer(title: str, inside: float, outside: float, per: str = "bases
 
 def require_better_than_chance(calls: Integers, regions: Integers, segments: Integers) -> None:
     """Judged by Matthews' correlation over bases, which is 0 for a model that calls all or none."""
-    total = intervals.lengths(segments).sum()
+    total = intervals.total(segments)
     both, called, labelled = (
-        intervals.lengths(intervals.intersect(rows, segments)).sum() / total
+        intervals.total(intervals.intersect(rows, segments)) / total
         for rows in (intervals.intersect(calls, regions), calls, regions)
     )
     spread = np.sqrt(called * (1 - called) * labelled * (1 - labelled))

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import termios
-import time
 from pathlib import Path
 
 import pytest
@@ -42,8 +41,8 @@ def test_a_full_disk_leaves_the_old_file(shell, name):
     assert len(list(Path().iterdir())) == 2
 
 
-def test_a_bigwig_that_the_library_fails_to_finish_is_not_published(shell):
-    """The one row fits in the limit, and the file that the library makes of it does not."""
+def test_a_bigwig_that_cannot_be_finished_is_not_published(shell):
+    """The one row fits in the limit, and the whole file does not."""
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
@@ -166,6 +165,7 @@ BAD_OPTIONS = {
     "train rich.fa --tolerance nan": "tolerance must be from 0 to 1e+15, not nan",
     "train rich.fa --pseudocount inf": "pseudocount must be from 0 to 1e+15, not inf",
     "train rich.fa --iterations 0": "iterations must be at least 1, not 0",
+    "train rich.fa --order 4": "--order needs --method baum-welch",
     "train rich.fa --order 6": "order must be from 1 to 5, not 6",
     "train rich.fa --method counts": "--method counts needs --labels",
     "train rich.fa --prior durbin": "--prior and --prior-weight go together",
@@ -226,12 +226,10 @@ def test_version_and_completion(shell):
 def test_a_terminal_gets_progress_and_a_summary(shell, quiet):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
-    command = [*COMMAND, "decode", "-", *["--quiet"] * quiet]
+    at_once = "from cpgfind.cli import console, main; console.PROGRESS_DELAY = 0; main.main()"
+    command = [sys.executable, "-c", at_once, "decode", "-", *["--quiet"] * quiet]
     with subprocess.Popen(command, **PIPES | {"stderr": theirs}) as process:
-        for name in "ab":
-            process.stdin.write(fasta({name: RICH * 20}).encode())
-            time.sleep(0.6)  # The bar is for work that takes a while.
-        output = process.communicate()[0].decode()
+        output = process.communicate(fasta(dict.fromkeys("ab", RICH * 20)).encode())[0].decode()
     os.write(theirs, b"end")
     screen = b""
     while not screen.endswith(b"end"):

@@ -4,7 +4,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -39,8 +38,17 @@ def start_stalled(name, threads=1, prepare=unignore):
     process.stdin.write(fasta({"a": RICH * 20}).encode())
     process.stdin.flush()
     assert list(Path().glob(".*partial*"))
-    time.sleep(0.3)  # Python can miss a signal that comes just as it enters a system call.
     return process
+
+
+def status_after(process, number):
+    """Python can miss a signal that comes just as it enters a system call, so it is sent twice."""
+    process.send_signal(number)
+    try:
+        return process.wait(2)
+    except subprocess.TimeoutExpired:
+        process.send_signal(number)
+        return process.wait(60)
 
 
 @pytest.mark.parametrize(
@@ -58,8 +66,7 @@ def start_stalled(name, threads=1, prepare=unignore):
 def test_a_signal_leaves_the_old_file(shell, name, number, threads):
     shell.write(name, "old")
     with start_stalled(name, threads) as process:
-        process.send_signal(number)
-        assert process.wait(60) == -number
+        assert status_after(process, number) == -number
         assert process.stderr.read() == b""
     assert shell.read(name) == "old"
     assert sorted(path.name for path in Path().iterdir()) == [name, "rich.fa"]

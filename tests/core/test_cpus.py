@@ -48,6 +48,14 @@ def test_a_scheduler_sets_the_limit(node, monkeypatch, value, expected):
             },
             1,
         ),
+        (
+            {
+                "self": "4:cpuacct,cpu:/a",
+                "cpu,cpuacct/a/cpu.cfs_quota_us": "200000",
+                "cpu,cpuacct/a/cpu.cfs_period_us": "100000",
+            },
+            2,
+        ),
         ({"self": "4:cpu:/", "cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 4),
     ],
 )

@@ -5,7 +5,10 @@ import json
 import numpy as np
 import pytest
 
+from cpgfind import Sequences
+from cpgfind.genes.gene_reader import read_genes
 from cpgfind.genome import loading
+from cpgfind.genome.placement import Placer
 from tests.helpers import CHR20, bash, fasta, needs, rows
 
 ISLAND = "CG" * 200
@@ -75,7 +78,7 @@ def test_a_name_stays_text(shell):
     *_, first, second = shell.run(
         "decode", "a.fa", "--genes", "a.gff3", "--format", "gff3"
     ).splitlines()
-    assert first.endswith(";context=promoter;gene=x%20y%3Bz%3D%20%3Cb%3E")
+    assert first.endswith(";context=promoter;gene=x y%3Bz%3D <b>")
     assert second.endswith(";context=intergenic")
 
 
@@ -88,3 +91,58 @@ def test_genes_of_another_assembly(shell):
     assert "line 2: the interval ends at 40500" in shell.fail(*command("#\n" + long_gene))
     shell.run(*command("rich\t.\tregion\t1\t40000\t.\t+\t.\tIs_circular=true\n" + long_gene))
     assert "used 1 of 2 transcripts" in shell.attempt(*command("20\t5\t6\nrich\t5\t6\n")).errors
+
+
+@pytest.mark.parametrize(("overlap", "expected"), [(1, "intragenic"), (0, "intergenic")])
+def test_a_gene_must_share_a_base_with_the_island(shell, overlap, expected):
+    shell.write("a.fa", fasta({"a": SEA + ISLAND + SEA}))
+    ((_, start, end, *_),) = rows(shell.run("decode", "-m", "durbin", "a.fa"))
+    for left, right, strand in ((0, start + overlap, "+"), (end - overlap, 6400, "-")):
+        shell.write("a.bed", f"a\t{left}\t{right}\tg\t0\t{strand}\n")
+        assert contexts(shell, "a.fa", "--genes", "a.bed")[0][3] == expected
+
+
+def test_a_gene_inside_another_does_not_hide_it(shell):
+    shell.write("a.fa", fasta({"a": SEA + ISLAND + SEA}))
+    shell.write("a.bed", "a\t0\t6000\touter\t0\t+\na\t500\t900\tinner\t0\t+\n")
+    assert contexts(shell, "a.fa", "--genes", "a.bed")[0][3:] == ("intragenic", "outer")
+
+
+def test_every_context_agrees_with_a_plain_search(shell):
+    random, text = np.random.default_rng(2), CHR20[:600_000]
+    genes = []
+    for number, start in enumerate(random.integers(580_000, size=40).tolist()):
+        genes.append(
+            ("a", start, start + random.integers(1, 20_000), f"g{number}", 0, "+-"[number % 2])
+        )
+    shell.write("a.bed", "".join("\t".join(map(str, gene)) + "\n" for gene in genes))
+    found = contexts(shell, shell.write("a.fa", fasta({"a": text})), "--genes", "a.bed")
+    for _, start, end, context, gene in found:
+        firsts = {g[3]: g[1] if g[5] == "+" else g[2] - 1 for g in genes}
+        near = [name for name, first in firsts.items() if start - 1000 <= first < end + 1000]
+        over = [g[3] for g in genes if g[1] < end and start < g[2]]
+        assert context == ("promoter" if near else "intragenic" if over else "intergenic")
+        assert gene in (near or over or ["NA"])
+    assert len({row[3] for row in found}) == 3
+
+
+def test_circular_sequences_cost_no_more_than_others(shell):
+    """Each sequence's name is looked up once, and not once for each transcript."""
+    names = [f"c{number}" for number in range(300)]
+    region, gene = (
+        "{}\t.\tregion\t1\t9\t.\t+\t.\tIs_circular=true\n",
+        "{}\t.\tgene\t5\t12\t.\t+\t.\tID=g\n",
+    )
+    shell.write("a.gff3", "".join((region + gene).format(name, name) for name in names))
+    asked = []
+
+    class Counting(set):
+        def __contains__(self, name):
+            asked.append(name)
+            return super().__contains__(name)
+
+    transcripts = read_genes("a.gff3")
+    placer = Placer(transcripts.file, Counting(transcripts.circular))
+    placed = placer.place(Sequences(dict.fromkeys(names, "ACGTACGTA")).whole("ACGT", 1))
+    assert set(placed[:, 1] - placed[:, 0]) == {5}
+    assert len(asked) == len(names)

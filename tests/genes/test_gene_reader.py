@@ -1,7 +1,9 @@
 """The same three made-up genes, as each kind of program would write them."""
 
 import gzip
+from itertools import compress
 
+import numpy as np
 import pytest
 
 from cpgfind.errors import FileError
@@ -130,4 +132,92 @@ MISTAKES = {
 def test_a_mistake_is_named(shell, monkeypatch, text):
     monkeypatch.setattr(table_reader, "BLOCK_CHARACTERS", 60)
     with pytest.raises(FileError, match=MISTAKES[text]):
+        read_genes(shell.write("a", text))
+
+
+def genes_of(shell, text):
+    """Each gene, as the sorted list of its transcripts."""
+    file, strands, _, genes, _ = read_genes(shell.write("genes", text))
+    columns = file.sequences.tolist(), *file.intervals.T.tolist(), strands.tolist()
+    found = list(zip(*columns, file.names.tolist(), strict=True))
+    return sorted(sorted(compress(found, genes == gene)) for gene in set(genes))
+
+
+def random_genes(random, dialect, sequence, offset, strand):
+    """Every such file has the same identifiers, and only its names differ."""
+    lines = []
+    for gene in range(3):
+        first, name = offset + 1000 * gene + 1, f"N{random.integers(10**6)}"
+        features = [("gene", first, first + 900, "")]
+        for transcript in range(random.integers(1, 4)):
+            start, own = first + random.integers(100), f"g{gene}.t{transcript}"
+            features.append(("mRNA", start, first + 900, own))
+            features += [("exon", start, first + 200, own), ("exon", first + 700, first + 900, own)]
+        for kind, start, end, own in features:
+            number = 1 + (start == first + 700)
+            attributes = {
+                "gff3": {
+                    "gene": f"ID=g{gene};Name={name}",
+                    "mRNA": f"ID={own};Parent=g{gene}",
+                    "exon": f"Parent={own}",
+                }[kind],
+                "gtf": f'gene_id "g{gene}"; transcript_id "{own}"; gene_name "{name}";',
+            }.get(dialect)
+            if dialect == "exons" and kind == "exon":
+                attributes = f'gene_id "g{gene}"; transcript_id "{own}"; exon_number {number};'
+            if dialect == "bed" and kind == "mRNA":
+                lines.append(f"{sequence}\t{start}\t{end}\tg{gene}\t0\t{strand}\n")
+            elif attributes:
+                lines.append(
+                    f"{sequence}\tx\t{kind}\t{start}\t{end}\t.\t{strand}\t.\t{attributes}\n"
+                )
+    return lines
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("place", [("2", 0, "+"), ("1", 0, "-"), ("1", 5000, "+")], ids=str)
+@pytest.mark.parametrize("dialect", ["gff3", "gtf", "exons", "bed"])
+def test_joined_files_give_what_they_give_apart(shell, monkeypatch, dialect, place, seed):
+    monkeypatch.setattr(table_reader, "BLOCK_CHARACTERS", [300, 10**6][seed % 2])
+    random = np.random.default_rng(seed)
+    first, second = (random_genes(random, dialect, *each) for each in (("1", 0, "+"), place))
+    apart = sorted(genes_of(shell, "".join(first)) + genes_of(shell, "".join(second)))
+    assert len(apart) == 6
+    together = random.permutation(first + second) if seed > 1 else first + second
+    assert genes_of(shell, "".join(together)) == apart
+
+
+@pytest.mark.parametrize(("distance", "genes"), [(1_900_000, 1), (2_100_000, 2)])
+def test_one_identifier_at_distant_loci(shell, distance, genes):
+    exons = (f'exon {at} {at + 9} + gene_id "g"; transcript_id "t";' for at in (1, distance))
+    assert len(genes_of(shell, gff("\n".join(exons)))) == genes
+    assert (
+        len(genes_of(shell, f"1\t5\t6\tg\t0\t+\n1\t{distance}\t{distance + 1}\tg\t0\t+")) == genes
+    )
+
+
+def test_the_row_of_a_gene_holds_its_transcripts_together(shell):
+    text = gff("gene 1 900 + ID=g\nmRNA 1 99 + ID=a;Parent=g\nmRNA 800 900 + ID=b;Parent=g")
+    assert list(map(len, genes_of(shell, text))) == [2]
+
+
+def test_a_transcript_takes_the_name_of_one_with_the_same_start(shell):
+    text = gff("""
+        transcript 5 900 + gene_id "M"; transcript_id "new";
+        transcript 5 300 + gene_id "M"; transcript_id "a"; note "x; gene_name y"; gene_name "A";
+        transcript 9 900 + gene_id "M"; transcript_id "newer";
+    """)
+    assert [[row[-1] for row in gene] for gene in genes_of(shell, text)] == [["A", "A"], ["M"]]
+
+
+def test_whatever_is_passed_over_is_counted(shell, caplog):
+    caplog.set_level("INFO", "cpgfind")
+    read_genes(shell.write("a", NCBI_GFF3 + gff("exon 5 9 + Note=lost")))
+    assert "2 rows of other types, such as region, cDNA_match; 1 parts" in caplog.text
+    assert "1 mature miRNAs" in caplog.text
+
+
+def test_a_damaged_part_is_not_passed_over(shell):
+    text = ENSEMBL_GTF + gff('exon x 5100 + gene_id "G3"; transcript_id "T4";')
+    with pytest.raises(FileError, match="line 8: expected a position"):
         read_genes(shell.write("a", text))

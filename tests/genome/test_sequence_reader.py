@@ -12,6 +12,7 @@ from itertools import pairwise
 import pytest
 from Bio import SeqIO, bgzf
 from Bio.Seq import Seq
+from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqRecord import SeqRecord
 
 import cpgfind
@@ -268,3 +269,12 @@ def test_biopython_reads_what_simulate_writes(shell):
     records = {record.id: str(record.seq) for record in SeqIO.parse(io.StringIO(text), "fasta")}
     assert [len(sequence) for sequence in records.values()] == [140_001] * 3
     assert text == fasta(records)
+
+
+def test_a_line_break_that_biopython_left_in_is_an_error(shell, monkeypatch):
+    def careless(lines):
+        for title, letters in SimpleFastaParser(lines):
+            yield SeqRecord(Seq(letters), title)
+
+    monkeypatch.setattr(reader, "FastaIterator", careless)
+    assert "position 61: found '\\n', but Biopython" in shell.fail("decode", "rich.fa")

@@ -3,6 +3,8 @@
 import gzip
 import lzma
 
+import numpy as np
+import pandas
 import pytest
 
 from benchmarks.methylation_files import STYLES
@@ -43,6 +45,8 @@ def test_every_layout_gives_the_same_reads(shell, style):
         ("c\t7\t8\t33.3\tTotal\t9\t3\t6\t0.9\t0.1", 0),
         ("c\t7\t7\t33.3333333333333\t3\t6", 0),
         ("c\t7\t-\t3\t6\tCG\tCGT\tCGTA\tCGTAA\tACGTAA", -1),
+        ("c\t7\t+\tCGA\t3\t9\t1", 1),
+        ("c\t7\t8\t5mC\t750\t-\t7\t8\t0,0,0\t12\t33.33\t6\t3\t3", -1),
         ("c 7 + CpGx 0.333333 9", 1),
     ],
 )
@@ -104,6 +108,62 @@ def test_a_file_that_fits_two_layouts_needs_the_option(shell):
 
 def test_the_option_allows_further_columns(shell):
     assert read(shell, "c 7 9 3 9 liver x\n", "counts") == [("c", 7, 0, 3, 9)]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_order_of_named_columns_and_any_others_change_nothing(shell, seed):
+    random, calls = np.random.default_rng(seed), [c for each in CALLS for c in each.stranded()]
+    counts = {
+        title: [getattr(call, title) for call in calls]
+        for title in random.permutation(["methylated", "unmethylated", "total"])[: 2 + seed % 2]
+    }
+    others = {
+        "strand": [call.strand for call in calls],
+        "context": ["CG"] * len(calls),
+        "end": [call.position + 1 for call in calls],
+        "percent": [round(call.percent, 1) for call in calls],
+        "name": random.choice(["a", "liver"], len(calls)),
+        "type": random.choice(["Total", "other"], len(calls)),
+        "x": random.integers(9, size=len(calls)),
+        "my note": random.choice(["", "a b", "7"], len(calls)),
+        "score": random.random(len(calls)),
+    }
+    table = {"chrom": [call.sequence for call in calls], "pos": [call.position for call in calls]}
+    table |= counts | {title: others[title] for title in others if random.random() < 0.6}
+    frame = pandas.DataFrame(table)[random.permutation(list(table))]
+    frame.to_csv("calls", sep="\t,;"[seed % 3], index=seed % 5 == 0)
+    layout = random.choice([None, "counts", "coverage"])
+    assert placed("calls", RECORDS, layout) == covered(CALLS)
+
+
+@pytest.mark.parametrize("layout", [None, "counts"])
+def test_unknown_titles_are_an_error_that_lists_the_known_ones(shell, layout):
+    with pytest.raises(CpgfindError, match=r"line 1: .*unknown: good, bad\. Known .*meth, "):
+        read(shell, "chrom\tstart\tend\tgood\tbad\n" + TABLE, layout)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("chr pos meth unmeth total\nc 7 3 6 10\n", "do not add up"),
+        ("chr pos meth total percent\nc 7 3 9 66.7\n", "percentage does not agree"),
+        ("chr pos unmeth total\nc 7 9 3\n", "more reads are unmethylated"),
+        ("chr pos meth methylated total\nc 7 3 3 9\n", "meth and methylated could each be"),
+        ("c 7 8 m 9 + 7 8 0 9 33.33 3 5 0 0 0 0 0\n", "do not add up"),
+        ("c 7 8 5mC 750 + 7 8 0,0,0 4 33.33\n", "modbam2bed"),
+        ("c 7 8 . 4 + 7 8 0,0,0 4 33\n", "percentage does not agree"),
+        ("chr start end num_motifs_in_group n x\nc 7 9 2 8 4\n", "pools several CpGs"),
+    ],
+)
+def test_a_file_that_only_resembles_a_layout_is_refused(shell, text, message):
+    with pytest.raises(CpgfindError, match=message):
+        read(shell, text)
+
+
+def test_rows_that_are_passed_over_are_counted(shell, caplog):
+    caplog.set_level("INFO", "cpgfind")
+    rows = read(shell, MODKIT)
+    assert f"passed over {len(rows):,} rows for other modifications" in caplog.text
 
 
 GOOD = "c\t7\t9\t3\t9\n" * 200

@@ -58,8 +58,16 @@ def test_a_first_batch_without_a_site_on_a_cpg_is_no_verdict(write, caplog):
 
 
 def test_a_call_on_the_wrong_strand_is_left_out(shell):
-    text = "c 1 + CpG 1 5\nc 2 - CpG 0 4\nc 2 + CpG 1 1\n"
-    assert placed(shell.write("calls", text), {"c": "ACGT"}) == [Call("c", 1, ".", 5, 9)]
+    text = "c 1 + CpG 1 5\nc 2 - CpG 0 4\n" * 2 + "c 2 + CpG 1 1\nc 1 - CpG 1 7\n"
+    assert placed(shell.write("calls", text), {"c": "ACGT"}) == [Call("c", 1, ".", 10, 18)]
+
+
+@pytest.mark.parametrize(("on_cpg", "is_refused"), [(5, False), (4, True)])
+def test_half_of_the_sites_must_be_on_a_cpg(shell, on_cpg, is_refused):
+    shell.write("calls", "c 1 2 2 5\n" * on_cpg + "c 8 9 2 5\n" * (10 - on_cpg))
+    shell.write("c.fa", ">c\nACGTTTTTTTTTT\n")
+    outcome = shell.attempt("decode", "c.fa", "--methylation", "calls", "--format", "tsv")
+    assert (outcome.status, "another assembly" in outcome.errors) == (is_refused, is_refused)
 
 
 def test_files_of_different_layouts_are_added_up(shell):
@@ -111,11 +119,13 @@ def test_another_assembly_is_refused_as_soon_as_enough_is_seen(write, monkeypatc
     assert not reached
 
 
-def test_masked_bases_do_not_speak_against_the_assembly(write):
+def test_masked_bases_do_not_speak_against_the_assembly(write, caplog):
     calls = covered(simulated({"rich": RICH}))
     records = {"rich": RICH[:3000] + RICH[3000:].lower()}
     expected = [call for call in calls if call.position + 2 <= 3000]
     assert placed(write(calls)[0], records, mask=True) == expected
+    assert f"{len(calls) - len(expected):,} are on unknown or masked bases" in caplog.text
+    assert "not on a CpG" not in caplog.text
 
 
 def test_a_region_and_another_order_of_letters(write, caplog):

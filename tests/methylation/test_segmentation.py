@@ -12,6 +12,7 @@ from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.symbols import Packer
 from cpgfind.methylation import count_model
 from cpgfind.methylation.count_model import MAX_DEPTH, METHYLATED, TOTAL, count_symbols
+from cpgfind.training.iteration import iterate
 from tests.helpers import CHR20
 from tests.methylomes import covered, simulated
 
@@ -110,3 +111,29 @@ def test_a_methylated_sample_has_no_regions(shell, caplog):
     calls = simulated(records, lambda name, position: 0.6 if position < 50_000 else 0.9)
     assert regions_of(shell, calls, records) == []
     assert "no unmethylated region" in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_likelihood_never_falls(monkeypatch, seed):
+    """Few sites, in short chains, are where the start and the pseudocounts weigh most."""
+    random, accounts = np.random.default_rng(seed), []
+    levels = np.repeat(random.choice([0.05, 0.85], 12, p=[0.2, 0.8]), 25)
+    total = random.integers(1, 25, len(levels))
+    packer = Packer({code: code for code in range(len(TOTAL))}, len(TOTAL))
+    packer.add(count_symbols(random.binomial(total, levels), total).tobytes())
+
+    def recording(*arguments, **options):
+        accounts.append(iterate(*arguments, **options | {"tolerance": 0, "iterations": 25}))
+        return accounts[0]
+
+    monkeypatch.setattr(count_model, "iterate", recording)
+    bounds = np.arange(0, 301, [300, 30][seed % 2])
+    count_model.fit(packer.finish(), np.column_stack((bounds[:-1], bounds[1:])), 1)
+    assert np.diff(accounts[0][1]["log_likelihoods"]).min() > -1e-9
+
+
+@pytest.mark.parametrize("state", range(3))
+def test_the_best_level_and_dispersion_are_found(state):
+    alpha, beta = SHAPES[state]
+    found = count_model._most_likely(count_model.STATES[state], 10**6 * EMISSIONS[state])
+    assert_allclose(found, [alpha / (alpha + beta), 1 / (alpha + beta + 1)], rtol=1e-3)

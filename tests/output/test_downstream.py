@@ -3,8 +3,6 @@
 import subprocess
 from pathlib import Path
 
-import pybigtools
-import pyBigWig
 import pytest
 from numpy.testing import assert_allclose
 
@@ -61,66 +59,6 @@ def test_genometools_validates_the_gff3(shell, genome):
     genes = shell.write("a;b.bed", "chr20\t5\t300000\ta;b=c, d\t0\t+\n")
     shell.run("decode", genome, "--genes", genes, "--track-line", "-o", "a.gff3")
     assert "is valid" in bash("gt gff3validator -typecheck so a.gff3")
-
-
-def test_another_library_reads_the_bigwig(shell, genome):
-    shell.run("posterior", genome, "-o", "a.bw")
-    with pyBigWig.open("a.bw") as track:
-        assert track.chroms() == {"chr20": 400_000, "HG002#1#b": 40_000, "a": 3000}
-        found = [
-            (name, a, b, round(v, 3))
-            for name in track.chroms()
-            for a, b, v in track.intervals(name)
-        ]
-    assert sorted(found) == sorted(rows(shell.run("posterior", genome)))
-
-
-def bigbed_rows(path):
-    with pyBigWig.open(path) as track:
-        entries = (
-            (n, row) for n, size in track.chroms().items() for row in track.entries(n, 0, size)
-        )
-        return sorted(
-            rows("".join(f"{name}\t{a}\t{b}\t{rest}\n" for name, (a, b, rest) in entries))
-        )
-
-
-def test_another_library_reads_the_bigbed(shell, genome):
-    shell.run("decode", genome, "-o", "a.bb")
-    assert bigbed_rows("a.bb") == sorted(rows(shell.run("decode", genome))) != []
-    with pyBigWig.open("a.bb") as track:
-        assert track.chroms() == {"chr20": 400_000, "HG002#1#b": 40_000}
-        assert b"uint score" in track.SQL()
-
-
-def test_a_bigbed_without_islands(shell):
-    shell.run("decode", "rich.fa", "--min-length", 10**6, "-o", "a.bb")
-    with pybigtools.open("a.bb") as track:
-        assert (track.is_bigbed, track.chroms()) == (True, {})
-
-
-def test_a_bigbed_holds_more_sequences_than_16_bits_can_count(shell):
-    shell.write("many.fa", fasta({f"contig{number}": "666" for number in range(65_540)}))
-    command = ["decode", "many.fa", "-m", "casino"]
-    subprocess.run([*COMMAND, *command, "-o", "a.bb"], check=True)
-    expected = rows(shell.run(*command))
-    with pyBigWig.open("a.bb") as track:
-        assert len(track.chroms()) == len(expected) == 65_540
-        for name, start, end, _, score, _ in expected[::1000] + expected[-5:]:
-            assert track.entries(name, 0, 3) == [(start, end, f"island\t{score}\t.")]
-
-
-def test_a_bigwig_holds_more_sequences_than_16_bits_can_count(shell):
-    sizes = {f"contig{number}": 4 + number % 3 for number in range(65_540)}
-    shell.write("many.fa", fasta({name: "CGCGCG"[:size] for name, size in sizes.items()}))
-    command = ["posterior", "many.fa", "-m", "durbin", "--bin", "10"]
-    # In a process of its own, because the library keeps the memory that it takes.
-    subprocess.run([*COMMAND, *command, "-o", "a.bw"], check=True)
-    expected = rows(shell.run(*command))
-    with pyBigWig.open("a.bw") as track:
-        assert track.chroms() == sizes
-        for name, *row in expected[::1000] + expected[-5:]:
-            assert_allclose(track.intervals(name), [row], atol=1e-6)
 
 
 @needs("make")

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from benchmarks.methylation_files import STYLES
 from cpgfind.genome import loading, totals
 from cpgfind.output.summary_page import COMPARISON
 from cpgfind.pipeline.summary import BIN_EDGES
@@ -178,7 +179,7 @@ def test_the_page_does_not_grow_with_the_contigs(shell):
     text = Page(shell.read("a.html")).text
     assert text.count("contig") < 50
     assert "The other 2,975\nhave 2,975 islands" in text
-    assert "implausible" in text
+    assert "implausible" not in text
 
 
 @pytest.mark.parametrize("sequence", [POOR, "NNNN", ""], ids=["poor", "unknown", "empty"])
@@ -202,3 +203,61 @@ def test_the_comparison_has_the_bins_of_the_summary():
     for run in json.loads(COMPARISON.read_bytes()):
         for name, histogram in run["histograms"].items():
             assert histogram["edges"] == BIN_EDGES[name].tolist()
+
+
+def test_genes_are_counted_once_each_and_only_in_the_region(shell):
+    (_, start, end, *_), *_ = rows(shell.run("decode", "rich.fa"))
+    starts = [(start + 5, "in"), (start + 9, "in"), (end + 50, "in"), (end + 90, "out")]
+    lines = (f"rich\t{at}\t{at + 1}\t{name}\t0\t+\n" for at, name in [*starts, (39_000, "far")])
+    options = "--genes", shell.write("genes.bed", "".join(lines)), "--region", f"rich:1-{end + 999}"
+    genes = summarised(shell, "rich.fa", *options)[1]["genes"]
+    assert (genes["transcripts"], genes["genes"], genes["starting_in_island"]) == (4, 2, 1)
+    assert genes["share_starting_in_island"] == 0.5
+    text = Page(shell.read("a.html")).text
+    assert ("Whole input" in text, "All bases searched: GC" in text) == (False, True)
+
+
+def test_a_shore_reaches_into_the_region_from_an_island_beyond_a_gap(shell):
+    _, start, end, *_ = rows(shell.run("decode", "rich.fa"))[0]
+    records = {"a": RICH[start:end] + "N" * 50 + POOR[:1500]}
+    calls = [call for call in covered(simulated(records)) if call.position > end - start]
+    shell.write("calls", STYLES["table"].text(calls))
+    options = "--methylation", "calls", "--region", f"a:{end - start + 100}-"
+    zones = summarised(shell, shell.write("a.fa", fasta(records)), *options)[1]["methylation"]
+    assert zones["shores"]["covered_cpgs"] > zones["elsewhere"]["covered_cpgs"] == 0
+
+
+def shapes(page, kind):
+    found = re.findall(f'<polyline class="{kind}" points="([^"]*)"', page)
+    return [np.array(re.split("[ ,]", points), float).reshape(-1, 2) for points in found]
+
+
+def test_each_sequence_is_drawn_with_its_own_islands(shell, monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    files = [shell.write(f"{n}.fa", fasta({n: t})) for n, t in (("a", POOR * 20), ("b", RICH))]
+    summarised(shell, *files)
+    longest, second = shapes(shell.read("a.html"), "dense")
+    assert (longest[:, 1].min(), second[:, 1].min()) == (100, 0)
+
+
+def test_the_filled_histogram_is_this_run(shell):
+    summarised(shell, "-m", "durbin", shell.write("a.fa", fasta({"a": "CG" * 150})))
+    page = shell.read("a.html")
+    ours, human, mouse = (shapes(page, kind)[0][:, 1] for kind in ("filled", "other1", "other2"))
+    assert sorted(set(ours)) == [0, 100]
+    assert min(len(set(human)), len(set(mouse))) > 5
+
+
+@pytest.mark.parametrize(("length", "is_warned"), [(100_000, True), (2000, False)])
+def test_only_long_records_can_be_implausible(shell, length, is_warned):
+    text = RICH[27_000:29_000] * 50
+    records = {f"r{at}": text[at : at + length] for at in range(0, len(text), length)}
+    outcome = shell.attempt("decode", shell.write("a.fa", fasta(records)), "--summary", "a.html")
+    assert ("implausible" in outcome.errors) == ("implausible" in shell.read("a.html")) == is_warned
+
+
+def test_regions_are_not_implausible(shell):
+    shell.write("a.fa", fasta({"a": RICH[27_000:29_000] * 100}))
+    regions = (f"--region=a:{at + 700}-{at + 1199}" for at in range(0, 200_000, 2000))
+    outcome = shell.attempt("decode", "a.fa", *regions)
+    assert (len(rows(outcome.output)) > 0, outcome.errors) == (True, "")

@@ -1,5 +1,6 @@
 """Training without labels, by setting high-copy calls aside."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -154,3 +155,45 @@ def test_a_satellite_that_is_most_of_the_input_is_not_taken_for_haplotypes():
 
 def test_floors_that_leave_no_island_are_refused(shell):
     assert "no single-copy island" in shell.fail("train", "rich.fa", "-q", "--min-cpg", 0.3)
+
+
+@pytest.mark.parametrize(("chromosome", "is_high"), [(10**8, True), (20_000, False)])
+def test_the_copy_limit_grows_with_the_genome(monkeypatch, chromosome, is_high):
+    monkeypatch.setattr(copy_number, "_CHROMOSOME", chromosome)
+    island = shuffled(np.random.default_rng(0), RICH[27_600:28_600])
+    records = {"rest": CHR20[300_000:800_000], **dict.fromkeys("abcdef", island)}
+    batch = cpgfind.Sequences(records).whole("ACGT", 1)
+    copies = copy_number.high_copy(batch.symbols, batch.segments, batch.records[1:], 1, unreported)
+    assert copies.is_high.tolist() == [is_high] * 6
+
+
+@pytest.fixture
+def taught(monkeypatch):
+    """What the fit is given, in place of fitting it."""
+    given = {}
+
+    def fit(task, segments, teachers, from_start, copies=1):
+        given.update(bases=(segments[:, 1] - segments[:, 0]).sum(), copies=copies)
+        return task.start
+
+    monkeypatch.setattr(discriminative, "fit", fit)
+    return given
+
+
+def test_only_the_start_of_a_satellite_is_taught(taught):
+    genome = CHR20[60_000:400_000]
+    cpgfind.train({"a": genome, "b": POOR + RICH[28_000:28_200] * 200})
+    assert len(genome) + 10_000 < taught["bases"] < len(genome) + len(POOR) + 11_000
+
+
+def test_the_number_of_haplotypes_reaches_the_fit(taught):
+    cpgfind.train(dict.fromkeys("abc", CHR20[60_000:400_000]))
+    assert taught["copies"] == 3
+
+
+def test_copies_of_a_locus_are_no_more_evidence_than_one(caplog):
+    caplog.set_level("INFO", "cpgfind")
+    for names in ("a", "abc"):
+        cpgfind.train(dict.fromkeys(names, CHR20[60_000:400_000]))
+    once, thrice = re.findall(r"so few islands to learn from \((\d+)\)", caplog.text)
+    assert once == thrice

@@ -103,7 +103,7 @@ def test_the_reason_for_stopping_is_true(shell):
     [
         {"method": "baum-welch"},
         {"model": "human"},
-        {"order": 2},
+        {"order": 2, "method": "baum-welch"},
         {"method": "viterbi"},
         {"model": "mammal", "iterations": 5},
     ],

@@ -1,0 +1,87 @@
+"""pyBigWig and UCSC's own library read our bigWig and bigBed files."""
+
+import bbi
+import numpy as np
+import pyBigWig
+import pytest
+from numpy.testing import assert_allclose
+
+import cpgfind
+from cpgfind.output import big_file, big_trees
+from tests.helpers import CHR20, POOR, RICH, fasta, rows
+
+RECORDS = {"chr20": CHR20[:400_000], "empty": "", "HG002#1#b": RICH, "gap": "NN", "a": POOR}
+
+
+@pytest.fixture(params=["usual", "deep"])
+def genome(shell, monkeypatch, request):
+    if request.param == "deep":
+        monkeypatch.setattr(big_trees, "_MOST_CHILDREN", 2)
+        monkeypatch.setattr(big_file, "ROWS_PER_BLOCK", 3)
+    return shell.write("genome.fa", fasta(RECORDS))
+
+
+def test_a_bigwig_holds_the_rows_of_the_bedgraph(shell, genome):
+    shell.run("posterior", genome, "-o", "a.bw")
+    expected = rows(shell.run("posterior", genome))
+    sizes = {"chr20": 400_000, "HG002#1#b": 40_000, "a": 3000}
+    with pyBigWig.open("a.bw") as track:
+        assert track.chroms() == sizes
+        found = [(name, a, b, round(v, 3)) for name in sizes for a, b, v in track.intervals(name)]
+    assert found == expected
+    with bbi.open("a.bw") as track:
+        for name, start, end, value in expected[::50]:
+            assert_allclose(track.fetch(name, start, end), value, atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [2**13, 2**15, 2**17])
+def test_the_zoom_levels_sum_up_the_bases(shell, genome, size):
+    shell.run("posterior", genome, "--precision", 7, "-o", "a.bw")
+    tracks = dict(cpgfind.posterior(genome))
+    values = tracks["chr20"][2**17 : 3 * 2**17].reshape(-1, size)
+    with bbi.open("a.bw") as track:
+        assert track.zooms == big_file._ZOOM_BINS
+        for summary, function in {"mean": np.mean, "max": np.max, "min": np.min}.items():
+            found = track.fetch("chr20", 2**17, 3 * 2**17, len(values), summary=summary)
+            assert_allclose(found, function(values, axis=1), atol=1e-5)
+        totals, everything = track.info["summary"], np.concatenate(list(tracks.values()))
+    assert totals["basesCovered"] == np.isfinite(everything).sum()
+    expected = [function(everything) for function in (np.nanmean, np.nanstd, np.nanmax)]
+    assert_allclose([totals[key] for key in ("mean", "std", "max")], expected, atol=1e-5)
+
+
+def test_a_bigbed_holds_the_rows_of_the_bed(shell, genome):
+    shell.run("decode", genome, "-o", "a.bb")
+    expected = rows(shell.run("decode", genome))
+    with pyBigWig.open("a.bb") as track:
+        assert track.chroms() == {"chr20": 400_000, "HG002#1#b": 40_000}
+        entries = [
+            (n, *row) for n, size in track.chroms().items() for row in track.entries(n, 0, size)
+        ]
+    found = rows("".join("\t".join(map(str, entry)) + "\n" for entry in entries))
+    assert sorted(row[:6] for row in found) == sorted(expected) != []
+    with bbi.open("a.bb") as track:
+        name, start, end, *_ = expected[3]
+        (row,) = track.fetch_intervals(name, start + 5, start + 6).itertuples()
+    assert (row.start, row.end, int(row.score)) == (start, end, expected[3][4])
+
+
+@pytest.mark.parametrize("command", ["decode -o a.bb", "posterior -o a.bw"])
+def test_a_file_without_rows(shell, command):
+    shell.run(*command.split(), shell.write("a.fa", ">a\nNNNN\n"))
+    with bbi.open(command.split()[-1]) as track:
+        assert (track.is_bigbed, dict(track.chromsizes)) == (command.endswith("bb"), {})
+
+
+def test_more_sequences_than_16_bits_can_count(shell):
+    sizes = {f"contig{number}": 4 + number % 3 for number in range(65_540)}
+    shell.write("many.fa", fasta({name: "6" * size for name, size in sizes.items()}))
+    shell.run("decode", "many.fa", "-m", "casino", "-o", "a.bb")
+    shell.run("posterior", "many.fa", "-m", "casino", "--bin", 10, "-o", "a.bw")
+    expected = rows(shell.run("posterior", "many.fa", "-m", "casino", "--bin", 10))
+    with pyBigWig.open("a.bw") as track, bbi.open("a.bw") as ucsc, bbi.open("a.bb") as islands:
+        assert track.chroms() == dict(islands.chromsizes) == sizes
+        for name, *row in expected[::5000] + expected[-2:]:
+            assert_allclose(track.intervals(name), [row], atol=1e-6)
+            assert_allclose(ucsc.fetch(name, 0, 1), row[2], atol=1e-6)
+            assert islands.fetch(name, 0, sizes[name]).all()

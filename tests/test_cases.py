@@ -1,0 +1,170 @@
+"""Files as real programs write them, each standing for a kind. tests/data/cases has them."""
+
+import csv
+import io
+import json
+import shutil
+
+import pytest
+from Bio import SeqIO
+from pytest import approx
+
+from cpgfind import CpgfindError
+from cpgfind.formats.interval_reader import read_labels
+from cpgfind.genes.gene_reader import read_genes
+from tests.helpers import CASES, rows
+
+
+@pytest.fixture(autouse=True)
+def cases(shell):
+    shutil.copytree(CASES, shell.folder, dirs_exist_ok=True)
+
+
+def summary(shell, *arguments):
+    return json.loads(shell.run("decode", *arguments, "-o", "a.tsv", "--summary", "-"))
+
+
+def islands(shell, *arguments):
+    text = shell.run("decode", *arguments, "--format", "tsv")
+    return list(csv.DictReader(io.StringIO(text), delimiter="\t"))
+
+
+HEADED = ("total_context", "total_first", "swapped_context", "context_first")
+
+
+@pytest.mark.parametrize(
+    ("genome", "file"),
+    [
+        *(("two.fa", f"header_{name}.tsv") for name in HEADED),
+        ("two.fa", "unmethylated_total.tsv"),
+        *(("g.fa", name) for name in ("allc_header.tsv", "nanopolish_freq.tsv", "dss.txt")),
+        ("g.fa", "bismark_ffs.CpG_report.txt"),
+    ],
+)
+def test_a_methylation_file_gives_what_the_plain_counts_give(shell, genome, file):
+    plain = {"g.fa": "truth.counts", "two.fa": "two.counts.tsv"}[genome]
+    expected = summary(shell, genome, "--methylation", plain)["methylation"]
+    assert expected["islands"]["level"] < 0.1 < 0.8 < expected["elsewhere"]["level"]
+    for layout in [[], ["--layout=counts"]][: 1 if "bismark" in file else 2]:
+        assert summary(shell, genome, "--methylation", file, *layout)["methylation"] == expected
+    regions = [shell.run("unmethylated", each, "--fasta", genome) for each in (file, plain)]
+    assert regions[0] == regions[1] != ""
+
+
+def test_modbam2bed_counts_only_the_reads_with_a_call(shell):
+    (island,) = islands(shell, "g.fa", "--methylation", "modbam2bed14.bed")
+    assert float(island["methylation"]) == approx(0.0125, abs=1e-4)
+
+
+def test_a_file_that_only_resembles_modkit_is_refused(shell):
+    error = shell.fail("unmethylated", "modkit_21_columns.bed", "--fasta", "g.fa")
+    assert "line 1: the counts do not add up" in error
+
+
+@pytest.mark.parametrize("name", ["g,1", "g;1;2"])
+def test_a_name_may_hold_another_separator(shell, name):
+    shell.write("a.fa", shell.read("g.fa").replace(">g", f">{name}"))
+    shell.write("calls", shell.read("truth.counts").replace("g\t", f"{name}\t"))
+    assert float(islands(shell, "a.fa", "--methylation", "calls")[0]["methylation"]) < 0.1
+
+
+def test_methylation_may_use_the_locus_name_of_a_genbank_record(shell):
+    record = SeqIO.read("g.fa", "fasta")
+    record.id, record.annotations = "AB000001.2", {"molecule_type": "DNA"}
+    SeqIO.write(record, "g.gb", "genbank")
+    (island,) = islands(shell, "g.gb", "--methylation", "truth.counts")
+    assert (island["chrom"], float(island["methylation"]) < 0.1) == ("AB000001.2", True)
+
+
+def test_unmethylated_reports_its_fit_in_one_line(shell):
+    (line,) = shell.attempt("unmethylated", "truth.counts", "--fasta", "g.fa").errors.splitlines()
+    assert "fitted in" in line
+
+
+@pytest.mark.parametrize(
+    ("genome", "file", "expected", "genes"),
+    [
+        ("two.fa", "two_haplotypes.gff3", "promoter A promoter A", 2),
+        ("two.fa", "same_id.gtf", "promoter PLCXD1 promoter PLCXD1", 2),
+        ("two.fa", "joined.gff3", "promoter AAA promoter BBB", 2),
+        ("two.fa", "joined_fasta.gff3", "promoter AAA promoter BBB", 2),
+        ("two.fa", "two_parents.gff3", "promoter t2 intergenic NA", 2),
+        ("two.fa", "strand4.bed", "promoter NA promoter NA", 4),
+        ("g.fa", "ncbi_mirna.gff3", "intragenic MIR1", 1),
+        ("g.fa", "mirna.gtf", "intragenic M", 1),
+        ("g.fa", "stringtie_merged.gtf", "promoter BETA", 2),
+        ("g.fa", "stringtie_real_merge.gtf", "promoter BETA", 2),
+        ("g.fa", "tsebra.gtf", "promoter g_1", 1),
+        ("g.fa", "ncbi_unknown_transcript.gtf", "intergenic NA", 2),
+        ("g.fa", "ucsc_same_id_two_loci.gtf", "intergenic NA", 2),
+        ("g.fa", "same_id_next_locus.gtf", "promoter G1", 2),
+        ("g.fa", "gene_and_transcript_one_id_no_gene_row.gff3", "promoter Y1", 2),
+    ],
+)
+def test_a_gene_file_gives_its_genes(shell, genome, file, expected, genes):
+    found = islands(shell, genome, "--genes", file)
+    assert " ".join(f"{row['context']} {row['gene']}" for row in found) == expected
+    assert summary(shell, genome, "--genes", file)["genes"]["genes"] == genes
+
+
+def test_gene_predictions_are_named(shell):
+    error = shell.fail("decode", "g.fa", "--genes", "refGene.txt", "--format", "tsv")
+    assert "genePred, but only BED, GFF3 and GTF are read" in error
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("seqnames start end width strand\ng 5301 9400 4100 +\n", (5300, 9400)),
+        ("g\t5,300\t9,400\ta\t0\t+\n", (5300, 9400)),
+        ("g\t5300\t1.23E+04\ta\t0\t+\n", "line 1: expected a position"),
+        ("start\tend\tchrom\n1\t5\tg\n", "line 1: the columns must begin"),
+        ("name\tstart\tend\tchrom\na\t1\t5\tg\n", "line 1: the columns must begin"),
+        ("a\tb\tc\ng\t1\t5\n", "titles such as chrom, start and end"),
+    ],
+)
+def test_a_table_is_read_one_way_as_labels_and_as_genes(shell, text, expected):
+    for read in (read_labels, lambda path: read_genes(path).file):
+        if isinstance(expected, str):
+            with pytest.raises(CpgfindError, match=expected):
+                read(shell.write("a", text))
+        else:
+            assert read(shell.write("a", text)).intervals.tolist() == [list(expected)]
+
+
+@pytest.mark.parametrize("option", ["--genes=joined.gff3", "--methylation=two.counts.tsv"])
+def test_no_row_comes_before_the_error_that_no_name_matches(shell, option):
+    outcome = shell.attempt("decode", "g.fa", "--format", "tsv", option)
+    assert (outcome.status, outcome.output) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("file", "in_tsv", "in_gff3"),
+    [
+        ("quote.gff3", ['"AAA', '"B" subunit'], ['"AAA', '"B" subunit']),
+        ("na.bed", ["NA", "'=1+1"], ["NA", "%3D1+1"]),
+    ],
+)
+def test_the_name_of_a_gene_stays_text(shell, file, in_tsv, in_gff3):
+    assert [row["gene"] for row in islands(shell, "two.fa", "--genes", file)] == in_tsv
+    assert "\tNA\n" not in shell.run("decode", "two.fa", "--genes", file, "--format", "tsv")
+    lines = shell.run("decode", "two.fa", "--genes", file, "--format", "gff3").splitlines()
+    assert [line.partition(";gene=")[2] for line in lines[-2:]] == in_gff3
+
+
+def test_gff3_escapes_only_what_its_specification_says(shell):
+    text = shell.run("decode", "g.fa", "--genes", "odd_names.gtf", "--format", "gff3")
+    assert text.endswith(";gene=A%3BB%3Dc%2C d%25 [x]|é\n")
+
+
+def test_an_index_of_lines_with_spaces_changes_nothing(shell):
+    (island,) = rows(shell.run("decode", "spaces_in_lines.fa"))
+    line = shell.read("spaces_in_lines.fa").splitlines(True)[1]
+    shell.write(
+        "spaces_in_lines.fa.fai", f"g\t10000\t3\t{len(''.join(line.split()))}\t{len(line)}\n"
+    )
+    assert rows(shell.run("decode", "spaces_in_lines.fa", "--region", "g:5000-5500")) == [island]
+
+
+def test_bases_in_place_of_a_file_get_advice_for_the_shell(shell):
+    assert "| cpgfind decode -" in shell.fail("decode", "ACGCGCGCGATCGCG")
