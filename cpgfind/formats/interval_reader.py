@@ -58,7 +58,7 @@ def intervals_in(block: Block, columns: Columns) -> IntervalFile:
     if (starts > ends).any():
         row = int(np.argmax(starts > ends))
         raise block.error(row, f"the start, {starts[row]}, is after the end, {ends[row]}")
-    sequences = block.words(columns.sequence)
+    sequences = block.sequence_names(columns.sequence)
     if columns is GFF:
         sequences = sequences.reworded(lambda name: unquote(name, errors="surrogateescape"))
     names = Text([""], np.zeros_like(starts)) if columns.name is None else block.words(columns.name)

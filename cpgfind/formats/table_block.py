@@ -20,10 +20,13 @@ MAX_POSITION = 10**15
 # What R and pandas make of a whole number: 1e+05, 100000.0. A spreadsheet's 1.23E+08 has lost
 # digits, and 1.000 may mean a thousand, so neither is read.
 _EXACT = re.compile(r"[0-9]{1,19}(\.0|(\.[0-9]+)?e\+[0-9]{1,2})?|[0-9]{1,3}(,[0-9]{3})+")
+_SCIENTIFIC = re.compile(r"[0-9]\.([0-9]{1,20})E\+([0-9]{2})")  # Exact if it has every digit.
 
 
 def position(text: str) -> int | None:
-    value = Decimal(text.replace(",", "")) if _EXACT.fullmatch(text) else None
+    scientific = _SCIENTIFIC.fullmatch(text)
+    is_exact = _EXACT.fullmatch(text) or (scientific and len(scientific[1]) >= int(scientific[2]))
+    value = Decimal(text.replace(",", "")) if is_exact else None
     return int(value) if value is not None and value < MAX_POSITION and value % 1 == 0 else None
 
 
@@ -83,6 +86,12 @@ class Block:
 
     def words(self, column: int) -> Text:
         return self.words_in(self.spans(column))
+
+    def sequence_names(self, column: int) -> Text:
+        names = self.words(column)
+        self.refuse(~names.map(bool, bool), f"expected a sequence name in column {column + 1}")
+        self.refuse(names.map(lambda name: name[0] == '"', bool), "a quotation mark is not closed")
+        return names
 
     def fields(self, row: int) -> list[str]:
         """Without the empty ones that a spreadsheet leaves at the end."""

@@ -50,5 +50,5 @@ def is_heading(line: str) -> bool:
     if re.fullmatch(r"(?i).*start.*\t.*(end|stop).*", "\t".join(fields[1:3])):
         return True
     numbers = [bool(_NUMBER.fullmatch(field)) or field in MISSING for field in fields]
-    is_cut_short = "\t" in line.strip() and any(numbers[1:2])
-    return sum(numbers) < 2 and not is_cut_short and not any(map(_REGION.fullmatch, fields[:1]))
+    is_damaged = "\t" in line.strip() and any(numbers[1:3])
+    return sum(numbers) < 2 and not is_damaged and not any(map(_REGION.fullmatch, fields[:1]))

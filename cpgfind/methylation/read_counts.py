@@ -53,10 +53,7 @@ def site_rows(block: Block, layout: Layout) -> SiteRows:
         strands = block.words(places["strand"]).map(lambda word: _STRANDS.get(word, 0), int)
     methylated, total = _methylated_and_total(block, places)
     kept = np.flatnonzero((total > 0) & ~np.isnan(methylated))
-    sequences = block.words(places["sequence"])
-    block.refuse(
-        sequences.map(lambda name: name[:1] == '"', bool), "a quotation mark is not closed"
-    )
+    sequences = block.sequence_names(places["sequence"])
     counts = methylated[kept].astype(np.int64), total[kept].astype(np.int64)
     return SiteRows(sequences[kept], positions[kept], strands[kept], *counts)
 
