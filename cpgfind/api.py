@@ -289,6 +289,7 @@ def train(
     sequences: Source,
     labels: Intervals | Iterable[Intervals] | None = None,
     *,
+    genes: FilePath | None = None,
     method: str | None = None,
     model: ModelSource | None = None,
     order: int | None = None,
@@ -312,11 +313,14 @@ def train(
 
     `progress` may be `tqdm.tqdm`, for a bar along each long part of the work.
     """
-    from cpgfind.training import plan, settings  # Only training pays for importing it.
+    # Only training pays for importing these.
+    from cpgfind.genes.gene_context import Genes
+    from cpgfind.training import plan, settings
 
     model = None if model is None else load_model(model)
     options = settings.TrainingOptions(
         labels=[_intervals(each, _has_sites(model)) for each in _sets_of_intervals(labels)] or None,
+        genes=None if genes is None else Genes(os.fspath(genes)),
         method=method,
         model=model,
         order=order,

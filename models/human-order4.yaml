@@ -1,4 +1,4 @@
-format: 2
+format: 3
 name: human-order4
 description: Three classes, from human chr19 and chr20 alone
 training:
@@ -18,6 +18,7 @@ floors:
   cpg: 0.03
   gc: 0.45
   window: 500
+end_bonus: 570.0
 classes: 3
 start: [1.308e-15, 0.9999999999999987, 1.9675e-18]
 switches:

@@ -1,4 +1,4 @@
-format: 2
+format: 3
 name: human
 description: The classic 8 states, from human chr19 and chr20
 training:
@@ -18,6 +18,7 @@ floors:
   cpg: 0.03
   gc: 0.45
   window: 500
+end_bonus: 86.0
 states: [A+, C+, G+, T+, A-, C-, G-, T-]
 transitions:
   A+: [0.3298403801982293, 0.18879186659793953, 0.2848912619375604, 0.18645250728325788, 0.002972906720846927, 0.0019301076001775525, 0.0026664683257828967, 0.0024545013362052507]

@@ -1,4 +1,4 @@
-format: 2
+format: 3
 name: mammal
 description: 'The default: three classes, from human chr19 and chr20 and mouse chr17'
 training:
@@ -18,6 +18,7 @@ floors:
   cpg: 0.03
   gc: 0.45
   window: 500
+end_bonus: 1100.0
 classes: 3
 start: [1.0351e-17, 1.0, 2.2402e-17]
 switches:

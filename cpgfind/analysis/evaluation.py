@@ -65,7 +65,7 @@ class Truth:
         reaching = intervals.between(
             stretches[:, 0], (stretches[:, 1] + 1).clip(0, self._symbols.length)
         )
-        cpgs = dna.count_cpgs(self._symbols, dna.BASES, reaching)
+        cpgs = dna.composition(self._symbols, dna.BASES, reaching).cpg
         return bases, int(cpgs.sum())
 
     def accuracy(self, calls: Integers) -> Accuracy:

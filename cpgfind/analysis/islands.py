@@ -63,12 +63,12 @@ class IslandCaller:
         self.threshold = 0.5 if options.threshold is None else options.threshold
         self.min_length = model.min_length if options.min_length is None else options.min_length
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
-        self._floors = None if options.threshold == 0 else model.floors
+        self.floors = None if options.threshold == 0 else model.floors
         self.count = self.covered = self._judged = self._judged_in_islands = 0
 
     def reach(self, margin: int = 0) -> Reach:
         """What the islands within a margin of a region depend on."""
-        return Reach(self._floors, margin, self.options.merge)
+        return Reach(self.floors, margin, self.options.merge)
 
     def call(self, batch: Batch) -> Integers:
         """The islands in the batch's wanted segments, as intervals."""
@@ -82,9 +82,7 @@ class IslandCaller:
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
         threshold = self.threshold
-        stretches = eligible(
-            batch.symbols, batch.wanted_segments, self._floors, self.engine.threads
-        )
+        stretches = eligible(batch, batch.wanted_segments, self.floors, self.engine.threads)
         if self.options.method == "viterbi":
             return self.engine.viterbi(batch.symbols, stretches)
 

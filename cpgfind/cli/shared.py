@@ -67,6 +67,12 @@ def model_option(*names: str, help: str, default: str | None = None) -> Decorato
     )
 
 
+def genes_option(help: str) -> Decorator:
+    return click.option(
+        "--genes", type=INPUT, metavar="FILE", multiple=True, callback=only_one, help=help
+    )
+
+
 def fasta_option(help: str) -> Decorator:
     return click.option(
         "--fasta", required=True, multiple=True, type=INPUT, metavar="FASTA", help=help
@@ -166,14 +172,7 @@ layout = click.option(
     help="The columns of the methylation files.  [default: recognised in each file]",
 )
 evidence = together(
-    click.option(
-        "--genes",
-        type=INPUT,
-        metavar="FILE",
-        multiple=True,
-        callback=only_one,
-        help="Genes to set beside the islands, as GFF3, GTF or BED.",
-    ),
+    genes_option("Genes to set beside the islands, as GFF3, GTF or BED."),
     click.option(
         "--methylation",
         type=INPUT,

@@ -11,6 +11,7 @@ from cpgfind.training.methods import METHODS
 
 @command(
     "cpgfind train genome.fa.gz -o species.yaml",
+    "cpgfind train genome.fa.gz --genes genes.gff3 -o species.yaml",
     "cpgfind train chr20.fa.gz --labels unmethylated.bed -o model.yaml",
     "cpgfind train genome.fa.gz --method baum-welch -o eight-states.yaml",
 )
@@ -23,6 +24,7 @@ from cpgfind.training.methods import METHODS
     metavar="BED",
     help="Known islands, or known states; may be repeated.",
 )
+@shared.genes_option("Also learn from the starts of these transcripts: GFF3, GTF or BED.")
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""The kernel that slides a window along packed DNA, counting CpG and G+C. See floors.py.
+"""The kernels that count CpG, C and G in packed DNA: in stretches, or in a sliding window.
 
 A, C, G and T are 00, 01, 10 and 11, so a few operations on a machine word give a flag, in the
 lower bit of each pair, for 28 bases at once.
@@ -31,13 +31,31 @@ def _passes(surplus: Surplus) -> bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _word(data: p_const_uchar, position: int64_t) -> uint64_t:
+    """At least 29 bases, from this position on."""
+    word: uint64_t = 0
+    memcpy(address(word), data + (position >> 2), 8)
+    return word >> 2 * (position & 3)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _first(count: int64_t) -> uint64_t:
+    """A flag for each of the first bases."""
+    return cython.cast(uint64_t, 0x5555555555555555) >> (64 - 2 * count)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _flags(data: p_const_uchar, position: int64_t, count: int64_t) -> Flags:
     """For up to 28 bases: whether each starts a CpG, and whether it is G or C."""
-    low: uint64_t = 0
-    memcpy(address(low), data + (position >> 2), 8)
-    low >>= 2 * (position & 3)
+    low: uint64_t = _word(data, position)
     high: uint64_t = low >> 1
-    wanted: uint64_t = cython.cast(uint64_t, 0x5555555555555555) >> (64 - 2 * count)
+    wanted: uint64_t = _first(count)
     return Flags(low & ~high & (high & ~low) >> 2 & wanted, (low ^ high) & wanted)
 
 
@@ -157,3 +175,31 @@ def cover(
             search: Search = cython.cast(pointer[Search], address(searches[row, 0]))[0]
             last = _slide(address(data[0]), search, last)
     return (last - address(found[0, 0])) // 2
+
+
+def count_bases(
+    data: cython.const[uint8_t][::1],
+    c: uint64_t,
+    g: uint64_t,
+    stretches: int64_t[:, ::1],
+    counts: int64_t[:, ::1],
+) -> None:
+    """Add up C, G and CpG, whose symbols are given, for each row of (start, end, row of counts)."""
+    ones: uint64_t = _first(32)
+    row: int64_t
+    with cython.nogil:
+        for row in range(stretches.shape[0]):
+            tally: pointer[int64_t] = address(counts[stretches[row, 2], 0])
+            position: int64_t = stretches[row, 0]
+            while position < stretches[row, 1]:
+                left: int64_t = stretches[row, 1] - position
+                word: uint64_t = _word(address(data[0]), position)
+                not_c: uint64_t = word ^ c * ones
+                not_g: uint64_t = word ^ g * ones
+                # One base more is looked at, as the G of the last CpG.
+                is_g: uint64_t = ~(not_g | not_g >> 1) & _first(min(_AT_ONCE + 1, left))
+                is_c: uint64_t = ~(not_c | not_c >> 1) & _first(min(_AT_ONCE, left))
+                tally[0] += _count(is_c)
+                tally[1] += _count(is_g & _first(_AT_ONCE))
+                tally[2] += _count(is_c & is_g >> 2)
+                position += _AT_ONCE

@@ -11,7 +11,7 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.core.tables import Table, Text
 from cpgfind.errors import FileError, ImpossibleSequenceError
-from cpgfind.genome import dna
+from cpgfind.genome import depletion, dna
 from cpgfind.hmm.symbols import Symbols
 
 
@@ -55,6 +55,11 @@ class Batch:
         """The record that each name or alias stands for."""
         own = dict(zip(self.names, range(len(self.names)), strict=True))
         return {alias: own[name] for alias, name in self.aliases.items()} | own
+
+    @cached_property
+    def undepleted(self) -> Integers:
+        """For DNA in the alphabet ACGT: where it is too rich in CpG to have islands."""
+        return depletion.undepleted(self.symbols, self.records, self.segments)
 
     @cached_property
     def wanted_segments(self) -> Integers:

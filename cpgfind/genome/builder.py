@@ -1,6 +1,7 @@
 """Pack pieces of sequence into a batch, checking their letters and names on the way."""
 
 from array import array
+from dataclasses import replace
 
 import numpy as np
 from isal import isal_zlib
@@ -76,7 +77,7 @@ class BatchBuilder:
         if self.masked is not None:
             runs = intervals.union(np.concatenate(self.masked))
             self.packer.hide(dna.gaps_among(runs, records, dna.SHORTEST_MASKED_GAP))
-        symbols = self.packer.finish()
+        symbols = replace(self.packer.finish(), true_ends=records.ravel())
         segments = dna.between_gaps(records, symbols.unknown)
         return Batch(
             symbols,

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Floats, Integers, divide
+from cpgfind.core.arrays import Floats, Integers, divide, sum_by
+from cpgfind.genome import _windows
 from cpgfind.hmm import chains
 from cpgfind.hmm.symbols import UNKNOWN, Symbols
 
@@ -81,18 +82,12 @@ def between_gaps(records: Integers, unknown: Integers) -> Integers:
     return intervals.subtract(intervals.numbered(records), gaps)
 
 
-def _word_counts(symbols: Symbols, stretches: Integers, length: int) -> Integers:
-    ends = symbols.word_ends(intervals.numbered(stretches), length)
-    return symbols.count_words(ends, length, len(stretches))
-
-
-def count_cpgs(symbols: Symbols, alphabet: str, stretches: Integers) -> Integers:
-    """How many CpGs lie wholly inside each stretch."""
-    c, g = map(alphabet.upper().index, "CG")
-    return _word_counts(symbols, stretches, 2)[:, c + len(BASES) * g]
-
-
 def composition(symbols: Symbols, alphabet: str, stretches: Integers) -> Composition:
-    bases = _word_counts(symbols, stretches, 1)
-    c, g = (np.ascontiguousarray(bases[:, alphabet.upper().index(base)]) for base in "CG")
-    return Composition(bases.sum(axis=1), c, g, count_cpgs(symbols, alphabet, stretches))
+    """The stretches may overlap, and come in any order. A CpG counts if it is wholly inside."""
+    symbols.check(stretches)
+    known = intervals.subtract(intervals.numbered(stretches), symbols.unknown)
+    counts = np.zeros((len(stretches), 3), np.int64)
+    c, g = map(alphabet.upper().index, "CG")
+    _windows.count_bases(symbols.data, c, g, known, counts)
+    sizes = sum_by(known[:, 2], intervals.lengths(known), len(stretches)).astype(np.int64)
+    return Composition(sizes, *counts.T)

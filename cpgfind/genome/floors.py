@@ -1,4 +1,4 @@
-"""Find the *eligible* bases: those that some window with enough CpG and G+C covers."""
+"""Find the *eligible* bases: those in depleted DNA that a window rich in CpG and G+C covers."""
 
 from dataclasses import replace
 
@@ -9,19 +9,20 @@ from cpgfind.core.arrays import Integers
 from cpgfind.core.options import refuse, require_range
 from cpgfind.core.threads import ordered_map
 from cpgfind.genome import _windows
+from cpgfind.genome.batch import Batch
 from cpgfind.hmm.model import FLOORS_NEED, MOST_CPG, Floors, Model
-from cpgfind.hmm.symbols import Symbols
 
 _TASK_LENGTH = 1 << 23
 
 
-def eligible(symbols: Symbols, segments: Integers, floors: Floors | None, threads: int) -> Integers:
+def eligible(batch: Batch, segments: Integers, floors: Floors | None, threads: int) -> Integers:
     """The eligible stretches of the segments, with the segments' further columns.
 
     A segment shorter than the window is its own window. An unknown base is neither C nor G.
     """
     if floors is None:
         return segments
+    symbols, segments = batch.symbols, intervals.subtract(segments, batch.undepleted)
     symbols.check(segments)
     sizes = np.minimum(intervals.lengths(segments), floors.window)
     # The margin keeps 0.07 x 100 from being rounded up to 8.
@@ -52,4 +53,7 @@ def with_floors(model: Model, min_cpg: float | None, min_gc: float | None) -> Mo
     if not model.takes_floors:
         refuse(f"needs {FLOORS_NEED}", min_cpg=min_cpg or None, min_gc=min_gc or None)
     chosen = floors if floors.cpg or floors.gc else None
-    return model if chosen == model.floors else replace(model, floors=chosen)
+    if chosen == model.floors:
+        return model
+    # With the floors off, a model is decoded as the textbook would.
+    return replace(model, floors=chosen, end_bonus=model.end_bonus if chosen else 1)

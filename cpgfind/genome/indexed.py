@@ -10,7 +10,7 @@ import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
-from cpgfind.genome import dna
+from cpgfind.genome import depletion, dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder
 from cpgfind.genome.floors import eligible
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_MARGIN, _GROWTH = 1 << 14, 4
 # In bases that could be read in the same time: fetching a region, and a cost too small to matter.
-_REGION_COST, _SMALL_COST = 1_000_000, 100_000_000
+_REGION_COST, _SMALL_COST = 2_000_000, 200_000_000
 
 
 def usable_indexes(
@@ -86,7 +86,7 @@ def _around(
 ) -> Batch:
     """Read ever more around the regions, until it is enough. Without a `reach`, only all is."""
     length = int(index.lengths[record])
-    margin = reach.margin + _FIRST_MARGIN if reach else length
+    margin = reach.margin + _doubtful_length(reach) + _FIRST_MARGIN if reach else length
     while True:
         parts = intervals.widened(wanted, margin).clip(0, length)
         batch = _load(index, record, parts, new_builder())
@@ -109,6 +109,11 @@ def _load(index: Index, record: int, parts: Integers, builder: BatchBuilder) -> 
     return builder.finish()
 
 
+def _doubtful_length(reach: Reach) -> int:
+    """Beside unread bases, a masked stretch, a window or a tile may have been cut short."""
+    return dna.SHORTEST_MASKED_GAP + (reach.floors.window + depletion.REACH if reach.floors else 0)
+
+
 def _is_enough(batch: Batch, unread: Integers, reach: Reach) -> bool:
     """Whether the wanted regions will get the same results as in a whole run.
 
@@ -120,10 +125,8 @@ def _is_enough(batch: Batch, unread: Integers, reach: Reach) -> bool:
     """
     assert batch.wanted is not None
     near = intervals.widened(batch.wanted, reach.margin)
-    stretches = eligible(batch.symbols, batch.segments, reach.floors, threads=1)
+    stretches = eligible(batch, batch.segments, reach.floors, threads=1)
     chains = intervals.union(np.concatenate((intervals.widened(stretches, reach.merge + 1), near)))
     depended_on = chains[intervals.overlaps(chains, near)]
-    # Next to what is unread, a window of the floors or a masked stretch may have been cut short.
-    cut_short = dna.SHORTEST_MASKED_GAP + (reach.floors.window if reach.floors else 0)
-    doubtful = intervals.widened(unread, cut_short)
+    doubtful = intervals.widened(unread, _doubtful_length(reach))
     return not intervals.overlaps(depended_on, doubtful).any()

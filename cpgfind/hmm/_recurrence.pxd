@@ -11,11 +11,12 @@ ctypedef struct Step:  # A row of Topology.steps
     int64_t first_entry, end_entry, width_before, width_after, first_label
 
 ctypedef struct Block:  # A row of Blocks.rows
-    int64_t start, end, segment, segment_start, segment_end, checkpoint
+    int64_t start, end, segment, segment_start, segment_end, checkpoint, at_true_start, at_true_end
 
 ctypedef struct Leg:
     int64_t start, moves, span, step, width, row
     bint dense
+    double* weights
     const uint8_t* data
     int64_t first_bit, bits_per_move, first_key
     uint64_t mask
@@ -28,7 +29,7 @@ cdef class Steps:
     cdef int64_t[:, ::1] rows
     cdef int64_t[::1] clean_steps
     cdef int32_t[::1] entry_from, entry_to, labels, clean_labels
-    cdef double[::1] weights, dense, transposed, steady
+    cdef double[::1] weights, end_weights, dense, transposed, steady
 
 @cython.final
 cdef class Plan:

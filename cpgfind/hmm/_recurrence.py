@@ -79,6 +79,7 @@ class Steps:
         self.entry_from, self.entry_to = tables.entry_from, tables.entry_to
         self.labels, self.clean_labels = tables.labels, tables.clean_labels.ravel()
         self.weights, self.steady = tables.weights, tables.steady.ravel()
+        self.end_weights = tables.end_weights
         self.dense, self.transposed = tables.dense.ravel(), tables.transposed.ravel()
 
 
@@ -268,6 +269,11 @@ def _add_leg(plan: Plan, start: int64_t, moves: int64_t, span: int64_t, step: in
     if step >= 0:
         listed: pointer[Step] = step_of(plan.steps, leg[0], 0)
         leg.width, plan.last_width = listed.width_before, listed.width_after
+    is_true_start: bint = start == plan.block.segment_start and plan.block.at_true_start
+    if is_true_start or (start == plan.block.segment_end and plan.block.at_true_end):
+        leg.weights = address(plan.steps.end_weights[0])
+    else:
+        leg.weights = address(plan.steps.weights[0])
     plan.last_row += moves * leg.width
     plan.leg_count += 1
     return start + moves * span
@@ -425,7 +431,6 @@ def _advance_at_width(
 def _advance_sparse(trellis: Trellis, leg: Leg, rows: p_double, forward: bint) -> cython.void:
     linear: bint = trellis.steps.linear
     best: bint = trellis.steps.best
-    weights: p_double = address(trellis.steps.weights[0])
     sources: pointer[int32_t] = address(trellis.steps.entry_from[0])
     targets: pointer[int32_t] = address(trellis.steps.entry_to[0])
     if not forward:
@@ -442,7 +447,7 @@ def _advance_sparse(trellis: Trellis, leg: Leg, rows: p_double, forward: bint) -
         for slot in range(width):
             new[slot] = trellis.steps.zero
         for entry in range(step.first_entry, step.end_entry):
-            value: double = times(old[sources[entry]], weights[entry], linear)
+            value: double = times(old[sources[entry]], leg.weights[entry], linear)
             new[targets[entry]] = plus(new[targets[entry]], value, linear, best)
         _rescale(trellis, new, width, leg.start + move)
 

@@ -283,7 +283,7 @@ class Path:
             end: int64_t = first
             while end < step.end_entry and self.steps.entry_from[end] == self.slot:
                 slot = self.steps.entry_to[end]
-                self.options[slot] = times(self.steps.weights[end], beta[slot], self.steps.linear)
+                self.options[slot] = times(leg.weights[end], beta[slot], self.steps.linear)
                 end += 1
             self.slot = self.slot if self.slot < step.width_after else 0
             self._choose(step.width_after, position)

@@ -18,7 +18,7 @@ _MAX_BLOCK_CELLS = 1 << 21
 # The work of one call to a kernel, in symbols times live states: enough to hide the cost of the
 # call, and little enough for Ctrl-C to be prompt.
 TASK_CELLS = 1 << 22
-# The columns of the kernels' Block.
+# The first columns of the kernels' Block.
 _START, _END, _SEGMENT, _SEGMENT_START, _SEGMENT_END, _CHECKPOINT = range(6)
 
 
@@ -39,7 +39,9 @@ class Blocks:
             sizes, np.sqrt(lengths).clip(0, 32 * tables.topology.width).astype(np.int64)
         )
         parts = intervals.split(intervals.numbered(segments), sizes, segments[:, 0])
-        self.rows = np.column_stack((parts, segments[parts[:, 2], :2], np.zeros_like(parts[:, 0])))
+        is_true = symbols.are_true_ends(segments[:, :2]).astype(np.int64)
+        of_segments = np.column_stack((segments[:, :2], np.zeros_like(lengths), is_true))
+        self.rows = np.column_stack((parts, of_segments[parts[:, 2]]))
         self.longest = int(intervals.lengths(parts).max(initial=0))
         self.task_length = max(1, TASK_CELLS // tables.topology.width)
 

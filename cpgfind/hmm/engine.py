@@ -49,10 +49,12 @@ class Engine:
         self._tables = cache(partial(StepTables, model, self.labels))
 
     def _blocks(
-        self, symbols: Symbols, segments: Integers, best: bool, by_class: bool = False
+        self, symbols: Symbols, segments: Integers, best: bool, decoding: bool = False
     ) -> Blocks:
+        """Scores and counts are the textbook's. `decoding` adds our rules for N and for ends."""
         unknown = bool(intervals.overlaps(segments, symbols.unknown).any())
-        return Blocks(self._tables(best, unknown, by_class and unknown), symbols, segments)
+        by_class, end_bonus = decoding and best and unknown, self.model.end_bonus if decoding else 1
+        return Blocks(self._tables(best, unknown, by_class, end_bonus), symbols, segments)
 
     def _scores(self, blocks: Blocks, forward: bool = False) -> Floats:
         scores = blocks.segment_scores(self.threads, forward)
@@ -73,7 +75,7 @@ class Engine:
 
     def viterbi(self, symbols: Symbols, segments: Integers) -> Iterator[Integers]:
         """The best path, as successive arrays of runs: (start, end, label, segment)."""
-        blocks = self._blocks(symbols, segments, best=True, by_class=True)
+        blocks = self._blocks(symbols, segments, best=True, decoding=True)
         return self._paths(blocks, np.empty((len(segments), 0), np.uint64))
 
     def sample(
@@ -82,7 +84,8 @@ class Engine:
         """A path from the posterior, as runs. Each segment's row of `seeds` fixes its path."""
         if len(seeds) != len(segments):
             raise ValueError("each segment needs a row of seeds")
-        return self._paths(self._blocks(symbols, segments, best=False), np.ascontiguousarray(seeds))
+        blocks = self._blocks(symbols, segments, best=False, decoding=True)
+        return self._paths(blocks, np.ascontiguousarray(seeds))
 
     def _paths(self, blocks: Blocks, seeds: NDArray[np.uint64]) -> Iterator[Integers]:
         blocks.sweep(self.threads)
@@ -134,7 +137,7 @@ class Engine:
         pieces cover those intervals and little else. A probability below `negligible` may be given
         as 0, which saves most of the work to a caller that rounds.
         """
-        blocks = self._blocks(symbols, segments, best=False)
+        blocks = self._blocks(symbols, segments, best=False, decoding=True)
         blocks.sweep(self.threads, forward=True)
         chosen, negligible = np.arange(len(blocks.rows)), negligible - _ROUNDING_MARGIN
         if wanted is not None:

@@ -86,6 +86,13 @@ class Graph:
                 del entering[target][state]
         return Transitions(np.array(sources), np.array(targets), np.array(weights))
 
+    def with_end_bonus(self, bonus: float) -> Floats:
+        """The weights of the edges, with a bonus on those between an island and Begin or End."""
+        sources, targets, weights = self.edges
+        island = np.append(self.model.island, [False, False])
+        gains = (sources == self.begin) & island[targets] | (targets == self.end) & island[sources]
+        return np.where(gains, bonus * weights, weights)
+
     def unfold(self, edge_counts: Floats, emission_counts: Floats) -> Counts:
         """Hand the counts of folded edges back to the model's own transitions."""
         counts = sum_by(self._kept, edge_counts, self._total)

@@ -27,15 +27,22 @@ class StepTables:
     Every step is listed as sparse entries. A narrow model also has a dense matrix for each step
     over known symbols, followed by one for each *stride* of `span` such steps; both are indexed by
     the packed bits of the sequence. `labels` gives the number to report for each state.
-    `unknown` adds the steps on unknown symbols, and `by_class` those of classes.py.
+    `unknown` adds the steps on unknown symbols, and `by_class` those of classes.py. At a true end
+    of the sequence the entries take `end_weights`, in which island states gain `end_bonus`.
     """
 
     def __init__(
-        self, model: Model, labels: Integers, best: bool, unknown: bool, by_class: bool = False
+        self,
+        model: Model,
+        labels: Integers,
+        best: bool,
+        unknown: bool,
+        by_class: bool = False,
+        end_bonus: float = 1,
     ) -> None:
         self.graph = graph = Graph(model, best)
         self.topology = topology = topology_of(graph, unknown)
-        self.best, self._by_class = best, by_class and unknown
+        self.best = best
         emissions = np.ones((model.size + 2, topology.letters + 2))
         emissions[: model.size, : topology.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]
@@ -44,7 +51,13 @@ class StepTables:
         self.zero = 0.0 if self.linear else -np.inf
         self._times = np.multiply if self.linear else np.add
         self._plus = np.add if self.linear else np.maximum
-        self._list_entries(factors[0], factors[1], np.append(labels, [0, 0]).astype(np.int32))
+        self._classes = (
+            class_steps_of(topology, model.island.tobytes()) if by_class and unknown else None
+        )
+        self._list_entries(np.append(labels, [0, 0]).astype(np.int32))
+        self.weights = self.end_weights = self._entry_weights(*factors)
+        if end_bonus != 1:
+            self.end_weights = self._entry_weights(graph.with_end_bonus(end_bonus), factors[1])
         self._keys, self._entries = topology.entries_of(topology.clean_steps)
         self.span = self._choose_span(float(smallest))
         self._build_dense()
@@ -56,7 +69,7 @@ class StepTables:
             logs = np.log(probabilities)
         return np.round(logs / SCORE_UNIT) * SCORE_UNIT if self.best else logs
 
-    def _list_entries(self, edges: Floats, emissions: Floats, labels: NDArray[np.int32]) -> None:
+    def _list_entries(self, labels: NDArray[np.int32]) -> None:
         topology = self.topology
         self.steps, self.entry_from, self.entry_to = (
             topology.steps,
@@ -67,19 +80,21 @@ class StepTables:
         self._labels_before, self.clean_labels = (
             self.labels[topology.clean_slots(contexts)] for contexts in topology.clean_contexts
         )
-        factors = (edges, topology.entry_edges), (emissions, topology.entry_emissions)
-        self.weights = self._times(*(self._converted(values)[used] for values, used in factors))
-        classes = (
-            class_steps_of(topology, self.graph.model.island.tobytes()) if self._by_class else None
-        )
+        classes = self._classes
         self.first_class_step = len(self.steps) if classes else 0
         if classes:
-            averaged = classes.weights(np.multiply(*(values[used] for values, used in factors)))
-            self.weights = np.append(self.weights, self._converted(averaged))
             self.steps = np.concatenate((self.steps, classes.steps))
             self.entry_from = np.append(self.entry_from, classes.entry_from.astype(np.int32))
             self.entry_to = np.append(self.entry_to, classes.entry_to.astype(np.int32))
             self.labels = np.append(self.labels, labels[classes.slot_nodes])
+
+    def _entry_weights(self, edges: Floats, emissions: Floats) -> Floats:
+        factors = (edges, self.topology.entry_edges), (emissions, self.topology.entry_emissions)
+        weights = self._times(*(self._converted(values)[used] for values, used in factors))
+        if not self._classes:
+            return weights
+        averaged = self._classes.weights(np.multiply(*(values[used] for values, used in factors)))
+        return np.append(weights, self._converted(averaged))
 
     def _choose_span(self, smallest: float) -> int:
         """How many symbols a stride covers; 0 if the model is better left sparse."""

@@ -1,13 +1,13 @@
 """Sequences of symbols, packed into as few bits as their alphabet needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Integers
+from cpgfind.core.arrays import Flags, Integers
 from cpgfind.errors import ModelError
 from cpgfind.hmm import _symbols
 
@@ -34,11 +34,18 @@ class Symbols:
     bits: int
     length: int
     unknown: Integers  # intervals
+    # Where whole sequences start and end, in order. A segment may be only a part of one.
+    true_ends: Integers = field(default_factory=lambda: np.empty(0, np.int64))
 
     def check(self, stretches: Integers) -> None:
         """Guard the kernels, which trust their positions."""
         if len(stretches) and (stretches[:, 0].min() < 0 or stretches[:, 1].max() > self.length):
             raise IndexError("a stretch lies outside the symbols")
+
+    def are_true_ends(self, positions: Integers) -> Flags:
+        return (
+            np.append(self.true_ends, -1)[np.searchsorted(self.true_ends, positions)] == positions
+        )
 
     def at(self, positions: Integers) -> Integers:
         """The symbols at some positions, with UNKNOWN for unknown ones."""

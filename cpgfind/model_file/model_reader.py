@@ -27,11 +27,13 @@ from cpgfind.model_file.chain_table import read_table
 from cpgfind.model_file.yaml_nodes import plain_data, read_nodes
 from cpgfind.model_file.yaml_values import ValueReader
 
-FORMAT = 2
+FORMAT = 3
 DEFAULT_ALPHABET = chains.BASES
 _ROW_TOLERANCE = 0.005
+_GREATEST_BONUS = 1e20
 _LONGEST_WINDOW = 100_000
-_COMMON_KEYS = ("format", "name", "description", "training", "min_length", "floors", "start")
+_COMMON_KEYS = ("format", "name", "description", "training", "start")
+_CALLING_KEYS = ("min_length", "floors", "end_bonus")
 _STATE_KEYS = ("states", "transitions", "alphabet", "island", "silent", "end", "emissions")
 _CHAIN_KEYS = ("classes", "weights", "switches")
 _NAMED_BY_BASES = re.compile(r"[ACGT]*([ACGT])(\+|-+)")
@@ -60,7 +62,9 @@ class _Reader(ValueReader):
         for key, value in root.value if isinstance(root, MappingNode) else ():
             if key.value == "format" and (version := self.whole_number(value, "format")) > FORMAT:
                 raise self.error(value, f"format {version} needs a newer cpgfind")
-        self.fields = self.mapping(root, (*_COMMON_KEYS, *_STATE_KEYS, *_CHAIN_KEYS), "key")
+        self.fields = self.mapping(
+            root, (*_COMMON_KEYS, *_CALLING_KEYS, *_STATE_KEYS, *_CHAIN_KEYS), "key"
+        )
         self.is_chains = "weights" in self.fields
         own, others = (_CHAIN_KEYS, _STATE_KEYS) if self.is_chains else (_STATE_KEYS, _CHAIN_KEYS)
         for key in own[:2]:
@@ -78,6 +82,7 @@ class _Reader(ValueReader):
             start=self.read_start(),
             min_length=self.whole_number(shortest, "min_length") if shortest else 1,
             floors=self.read_floors(model),
+            end_bonus=self.read_end_bonus(),
             name=self.free_text("name"),
             description=self.free_text("description"),
             training=self.read_training(),
@@ -169,6 +174,13 @@ class _Reader(ValueReader):
         if not model.takes_floors:
             raise self.error(field, f"'floors' needs {FLOORS_NEED}")
         return floors
+
+    def read_end_bonus(self) -> float:
+        node, expected = self.fields.get("end_bonus"), f"a number from 1 to {_GREATEST_BONUS:g}"
+        bonus = self.number(node, _GREATEST_BONUS, expected) if node else 1
+        if node and bonus < 1:
+            raise self.error(node, f"'end_bonus' must be {expected}")
+        return bonus
 
     def read_states(self) -> dict[str, int]:
         nodes, states = self.items(self.fields["states"]), {}

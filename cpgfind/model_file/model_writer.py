@@ -32,6 +32,8 @@ def model_text(model: Model) -> str:
     head["min_length"] = model.min_length
     if model.floors:
         head["floors"] = model.floors._asdict()
+    if model.end_bonus != 1:
+        head["end_bonus"] = model.end_bonus
     if model.alphabet != DEFAULT_ALPHABET:
         head["alphabet"] = model.alphabet
     return _dump(head, False, 100) + (_chains(model) or _listed_states(model))

@@ -6,6 +6,7 @@ from cpgfind.analysis import paths, probability
 from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tiles
 from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
 from cpgfind.analysis.scoring import Scorer
+from cpgfind.analysis.screening import screened
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.tables import Table, Text
 from cpgfind.core.threads import thread_count
@@ -33,7 +34,8 @@ class Pipeline:
         self.model_source, self.model = model, with_floors(load_model(model), min_cpg, min_gc)
 
     def batches(self, reach: Reach | None = None, use_index: bool = True) -> Iterator[Batch]:
-        return self.sequences.batches(self.model.alphabet, self.threads, reach, use_index)
+        batches = self.sequences.batches(self.model.alphabet, self.threads, reach, use_index)
+        return screened(batches) if (reach or self.model).floors else batches
 
     def flanks(self, options: IslandOptions) -> Iterator[Table]:
         caller = IslandCaller(self.model, options, self.threads)
@@ -67,7 +69,8 @@ class Pipeline:
         return (record for batch in batches for record in probability.by_base(engine, batch))
 
     def scores(self) -> Iterator[Table]:
-        return map(Scorer(self.model, self.threads).score, self.batches())
+        batches = self.sequences.batches(self.model.alphabet, self.threads)
+        return map(Scorer(self.model, self.threads).score, batches)
 
 
 def _named(batch: Batch, runs: Integers, names: Sequence[str]) -> Table:

@@ -1,5 +1,7 @@
 """Find the islands, with the genes and the methylation that are to be set beside them."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -14,6 +16,11 @@ from cpgfind.pipeline.statistics import Islands
 
 if TYPE_CHECKING:  # A plain run does not pay for importing what it does not use.
     from cpgfind.pipeline.summary import Summary
+
+log = logging.getLogger(__name__)
+
+# The default model finds 26% of the promoters of zebrafish, and 49% or more of a mammal's.
+_ENOUGH_GENES, _FEW_STARTS = 100, 0.3
 
 
 class Evidence(NamedTuple):
@@ -42,6 +49,7 @@ class IslandSearch:
     def islands(self, margin: int = 0) -> Iterator[Islands]:
         """Batch by batch. Those within `margin` of a wanted region are called too."""
         genes = methylome = None
+        gene_counts = Counter[str]()
         with ExitStack() as stack:
             if self.evidence.genes:
                 from cpgfind.genes.gene_context import Genes
@@ -59,9 +67,23 @@ class IslandSearch:
             for batch, called in self.caller.call_each(batches, margin):
                 placed = genes.place(batch) if genes else None
                 sites = methylome.sites(batch) if methylome else None
-                yield Islands(self.caller, batch, called, placed, sites)
+                found = Islands(self.caller, batch, called, placed, sites)
+                if genes and batch.wanted is None:
+                    gene_counts.update(found.count_genes(batch.records))
+                yield found
         if genes:
             genes.conclude()
+            self._advise_on(gene_counts)
+
+    def _advise_on(self, counts: Counter[str]) -> None:
+        model, share = self.caller.model, counts["starting_in_island"] / max(1, counts["genes"])
+        could_learn = model.floors and "genes" not in model.training
+        if could_learn and counts["genes"] >= _ENOUGH_GENES and share < _FEW_STARTS:
+            log.warning(
+                "only %.0f%% of the genes start in an island, against half or more in a mammal. In "
+                "a fish, frog or reptile, first fit a model with `cpgfind train --genes`",
+                100 * share,
+            )
 
     @cached_property
     def summary(self) -> "Summary":

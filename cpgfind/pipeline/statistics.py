@@ -86,6 +86,14 @@ class Islands:
         assert self.sites
         return self.sites.coverage(self.rows)
 
+    def count_genes(self, scope: Integers) -> dict[str, int]:
+        """The transcripts and the genes that start in some intervals; those genes in an island."""
+        assert self.genes
+        starts = self.genes.starts[intervals.overlaps(self.genes.starts, scope)]
+        inside = starts[intervals.overlaps(starts, self.rows)]
+        genes, in_island = self.genes.count_genes(starts), self.genes.count_genes(inside)
+        return {"transcripts": len(starts), "genes": genes, "starting_in_island": in_island}
+
     def meet(self, least: Criteria) -> Flags:
         return (
             (self.lengths >= least.length)

@@ -11,10 +11,9 @@ from cpgfind.analysis.islands import IslandCaller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, sum_by
 from cpgfind.core.tables import Table
-from cpgfind.genes.gene_context import CONTEXTS, PlacedGenes
+from cpgfind.genes.gene_context import CONTEXTS
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.genome.totals import whole_composition
 from cpgfind.methylation.sites import Sites
 from cpgfind.pipeline.statistics import CRITERIA, Islands
 
@@ -42,6 +41,7 @@ class Summary:
         self._spans: list[Integers] = []
         self._places: list[Integers] = []
         self._values: dict[str, list[Floats]] = {}  # For each island.
+        self._undepleted: list[dict[str, Any]] = []
         self._longest: list[dict[str, Any]] = []
         self._composition = np.zeros(len(dna.Composition._fields), np.int64)
         self._criteria = Counter[str]()
@@ -69,12 +69,16 @@ class Summary:
         scope = intervals.union(np.concatenate((searched, found.rows)))
         self._add_sequences(batch, scope, found.rows)
         if found.is_dna:
-            self._composition += _composition(batch, scope)
+            self._composition += np.sum(dna.composition(batch.symbols, batch.alphabet, scope), 1)
             self._criteria.update(
                 {name: int(found.meet(CRITERIA[name]).sum()) for name in CRITERIA}
             )
+        if self.caller.floors:
+            places = batch.places(batch.clipped(batch.undepleted))
+            self._undepleted += _in_json(places)
         if found.genes:
-            self._add_genes(found, found.genes, scope)
+            self._genes.update(found.count_genes(scope))
+            self._genes.update(found.contexts[0].tolist())
         if found.sites:
             self._add_methylation(found, found.sites, scope)
         table = found.table([*BIN_EDGES, "context", "gene"])
@@ -99,16 +103,6 @@ class Summary:
         self._sequences.append(table[kept].astype(np.int64))
         self.names += [batch.names[record] for record in kept.tolist()]
 
-    def _add_genes(self, found: Islands, genes: PlacedGenes, scope: Integers) -> None:
-        starts = genes.starts[intervals.overlaps(genes.starts, scope)]
-        inside = starts[intervals.overlaps(starts, found.rows)]
-        self._genes.update(
-            transcripts=len(starts),
-            genes=genes.count_genes(starts),
-            starting_in_island=genes.count_genes(inside),
-        )
-        self._genes.update(found.contexts[0].tolist())
-
     def _add_methylation(self, found: Islands, sites: Sites, scope: Integers) -> None:
         near = found.batch.within(found.called, SHORE_LENGTH)
         shores = intervals.intersect(intervals.subtract(near, found.called), scope)
@@ -118,9 +112,7 @@ class Summary:
 
     def _add_longest(self, table: Table) -> None:
         rows = np.argsort(-table["length"], kind="stable")[:_LONGEST_LISTED]
-        titles = ["sequence", *list(table)[1:]]
-        for cells in zip(*(column[rows].tolist() for column in table.values()), strict=True):
-            self._longest.append(dict(zip(titles, map(_in_json, cells), strict=True)))
+        self._longest += _in_json({title: column[rows] for title, column in table.items()})
         self._longest.sort(key=lambda island: -island["length"])
         del self._longest[_LONGEST_LISTED:]
 
@@ -141,6 +133,7 @@ class Summary:
             "criteria": dict(self._criteria) or None,
             "genes": self._gene_figures() if self._genes else None,
             "methylation": self._methylation() if self._coverage else None,
+            "not_depleted": self._undepleted,
             "longest": self._longest,
             "sequences": [
                 {"name": name, **dict(zip(_SEQUENCE_KEYS, row, strict=True))}
@@ -171,18 +164,16 @@ class Summary:
         }
 
 
-def _composition(batch: Batch, scope: Integers) -> Integers:
-    if batch.wanted is None and batch.alphabet.upper() == dna.BASES:
-        return whole_composition(batch)
-    return np.sum(dna.composition(batch.symbols, batch.alphabet, scope), axis=1)
-
-
 def _rounded(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), _DECIMALS)
 
 
-def _in_json(cell: str | float) -> str | float | None:
-    return _rounded(cell) if isinstance(cell, float) else None if cell == "" else cell
+def _in_json(table: Table) -> list[dict[str, Any]]:
+    def shown(cell: str | float) -> str | float | None:
+        return _rounded(cell) if isinstance(cell, float) else None if cell == "" else cell
+
+    titles, columns = ["sequence", *list(table)[1:]], (each.tolist() for each in table.values())
+    return [dict(zip(titles, map(shown, row), strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -18,12 +18,16 @@ _HIGH_SHARE = 0.25
 # In a chromosome of this size, a k-mer is high-copy if it has over twice the usual copies. A larger
 # input holds more paralogues of each gene, so the limit grows, as the square root of its size.
 _HIGH_COPIES, _CHROMOSOME = 2, 100_000_000
+_FEW_COPIES = 2
 _PROBE, _PROBED_BASES = 1000, 2_000_000
 _TASK_LENGTH = 1 << 24
 
 
 class Copies(NamedTuple):
+    """A call that is neither unique nor high-copy has a few copies, as a duplicated gene has."""
+
     usual: int  # How often unique sequence occurs: the number of haplotypes.
+    is_unique: Flags
     is_high: Flags
 
 
@@ -39,8 +43,13 @@ def high_copy(
     usual = _usual_copies(counts[~in_call], owners[~in_call])
     haploid_length = intervals.total(segments) / usual
     limit = usual * _HIGH_COPIES * np.sqrt(max(1, haploid_length / _CHROMOSOME))
-    high = np.bincount(owners[in_call], counts[in_call] > limit, len(calls))
-    return Copies(usual, high > _HIGH_SHARE * np.bincount(owners[in_call], minlength=len(calls)))
+    kmers_by_call = np.bincount(owners[in_call], minlength=len(calls))
+
+    def passes(limit: float) -> Flags:
+        over = np.bincount(owners[in_call], counts[in_call] > limit, len(calls))
+        return over > _HIGH_SHARE * kmers_by_call
+
+    return Copies(usual, ~passes(limit), passes(_FEW_COPIES * limit))
 
 
 def sampled_kmers(symbols: Symbols, stretches: Integers) -> tuple[Integers, Integers]:

@@ -43,18 +43,26 @@ _PULL = 1
 # moves only part of the way: half with this many labels, and nearly all with twice as many.
 _HALFWAY_LABELS = 150
 _PENALTY_RANGE = (0.5, 6)
+# The share of the penalty for an edge that is waived where the end of a record cuts an island off.
+_END_DISCOUNT = 0.3
 _SEED = 0
 
 
 def fit(
-    task: Task, segments: Integers, teachers: Sequence[Teacher], from_start: bool, copies: int = 1
+    task: Task,
+    segments: Integers,
+    teachers: Sequence[Teacher],
+    from_start: bool,
+    copies: int = 1,
+    excess_odds: float = 1,
 ) -> Model:
     """Refit the task's starting model or, unless `from_start`, only take its floors and filter.
 
-    `copies` is how often the input holds each locus.
+    `copies` is how often the input holds each locus. `excess_odds` is how many times as likely a
+    base is to be labelled here as in a genome, if the input was chosen for its islands.
     """
     symbols, (classes, order) = task.batch.symbols, task.options.shape
-    stretches = eligible(symbols, segments, task.start.floors, task.threads)
+    stretches = eligible(task.batch, segments, task.start.floors, task.threads)
     examples = examples_of(symbols, segments, stretches, teachers, order)
     counts = word_counts(symbols, stretches, order)
     if not from_start:
@@ -67,21 +75,36 @@ def fit(
         if way < 0.5:
             log.info("with so few islands to learn from (%d), the model changes little", labels)
 
-    objective = _Objective(examples, start, Subwords(counts / counts.sum()), copies, task.threads)
+    objective = _Objective(
+        examples,
+        start,
+        Subwords(counts / counts.sum()),
+        copies,
+        SHIFT - np.log(excess_odds),
+        task.threads,
+    )
     rule = objective.rule(way * _descend(objective, task.progress))
     background = word_counts(symbols, segments, order).reshape(-1, 4)
     model = stochastic_model(rule, background / background.sum(axis=1, keepdims=True))
-    return replace(model, min_length=task.start.min_length, floors=task.start.floors)
+    floors, edge = task.start.floors, SHARPNESS * rule.penalties[chains.ISLAND, chains.BACKGROUND]
+    bonus = float(f"{np.exp(_END_DISCOUNT * edge):.2g}") if floors else 1
+    return replace(model, min_length=task.start.min_length, floors=floors, end_bonus=bonus)
 
 
 class _Objective:
     """The parameters are changes to a starting rule: of subwords by class, then of penalties."""
 
     def __init__(
-        self, examples: Examples, start: Rule, subwords: Subwords, copies: int, threads: int
+        self,
+        examples: Examples,
+        start: Rule,
+        subwords: Subwords,
+        copies: int,
+        shift: float,
+        threads: int,
     ) -> None:
         self.examples, self.start, self.subwords, self.threads = examples, start, subwords, threads
-        self.classes = len(start.weights)
+        self.classes, self.shift = len(start.weights), shift
         # A second copy of a locus is no new evidence, unless the sample has left out the first.
         self.tiles = len(examples.targets) / max(1, copies * examples.sampled_share)
         is_shrunk = np.tile(subwords.lengths >= _SHORTEST_SHRUNK, self.classes)
@@ -99,7 +122,7 @@ class _Objective:
 
     def slopes(self, parameters: Floats, stretches: Integers) -> Floats:
         """The gradient of the whole loss, estimated from some stretches."""
-        work = partial(rule_slopes, self.examples, self.rule(parameters))
+        work = partial(rule_slopes, self.examples, self.rule(parameters), shift=self.shift)
         parts = ordered_map(work, np.array_split(stretches, _PARTS), self.threads)
         weights, penalties = (np.sum(halves, axis=0) for halves in zip(*parts, strict=True))
         slopes = np.concatenate([*map(self.subwords.slopes, weights), penalties.ravel()])
@@ -107,7 +130,7 @@ class _Objective:
         return scale * slopes + 2 * self.ridge * parameters
 
 
-def rule_slopes(examples: Examples, rule: Rule, stretches: Integers) -> Rule:
+def rule_slopes(examples: Examples, rule: Rule, stretches: Integers, shift: float = SHIFT) -> Rule:
     """The gradient of the loss in a rule's weights, and in each pair of its penalties."""
     classes, words = rule.weights.shape
     # The kernel's rows are four wide, and its last word stands for none.
@@ -116,7 +139,7 @@ def rule_slopes(examples: Examples, rule: Rule, stretches: Integers) -> Rule:
     switches[:classes, :classes] = np.exp(-SHARPNESS * rule.penalties)
     weight_slopes, switch_slopes = np.zeros_like(weights), np.zeros_like(switches)
     _loss.add_gradient(
-        *(examples, stretches, classes, weights, switches, SHARPNESS, SHIFT),
+        *(examples, stretches, classes, weights, switches, SHARPNESS, shift),
         *(weight_slopes, switch_slopes),
     )
     both_ways = (switch_slopes + switch_slopes.T)[:classes, :classes]

@@ -66,7 +66,7 @@ def examples_of(
     for first in range(0, len(tiles), _TILES_AT_ONCE):
         part = slice(first, first + _TILES_AT_ONCE)
         words[part] = _words(symbols, tiles[part], ends, order)
-        cpgs[part] = dna.count_cpgs(symbols, dna.BASES, tiles[part])
+        cpgs[part] = dna.composition(symbols, dna.BASES, tiles[part]).cpg
     targets = divide(np.asarray(labelled), np.asarray(spoken_for))
     importance = (intervals.lengths(tiles) + _CPG_IMPORTANCE * cpgs) / TILE
     by_stretch = intervals.between(bounds[:-1], bounds[1:])

@@ -13,12 +13,11 @@ from cpgfind.core.arrays import Integers
 from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.errors import CpgfindError
 from cpgfind.formats.interval_reader import IntervalFile
-from cpgfind.genome import dna, placement
-from cpgfind.genome.floors import eligible, with_floors
-from cpgfind.hmm.model import Model
+from cpgfind.genome import placement
 from cpgfind.model_file.catalog import load_model
 from cpgfind.training import counts, discriminative, updates, usefulness
 from cpgfind.training.examples import Teacher
+from cpgfind.training.lowering import with_room_for
 from cpgfind.training.settings import is_tuned, smoothing
 from cpgfind.training.task import Task, Trained
 
@@ -26,9 +25,6 @@ log = logging.getLogger(__name__)
 
 # Leaving out some true background does little harm, and taking in unlabelled islands does much.
 _TOLERATED_MISSING_LABELS = 3
-# Measured regions have CpG-poor edges, and a few labels may be poor by chance.
-_TOLERATED_CPG_SHARE, _TOLERATED_CPGS = 0.1, 200
-_CPG_STEP, _GC_STEP = 0.005, 0.025
 # So few labels cannot outweigh a starting model that finds several times as many islands.
 _FEW_LABELS, _MOST_CALLS_PER_LABEL = 200, 3
 
@@ -61,39 +57,9 @@ def _place(task: Task) -> _Labelled:
     return _Labelled(files, regions, np.unique(np.concatenate([s for _, s in files]), axis=0))
 
 
-def _with_room_for(task: Task, regions: Integers) -> Model:
-    """The starting model, with its floors lowered until most labelled CpGs are eligible."""
-    model, symbols = task.start, task.batch.symbols
-    if model.floors is None:
-        return model
-    around = intervals.intersect(
-        task.batch.segments, intervals.widened(regions, model.floors.window)
-    )
-    total = dna.count_cpgs(symbols, dna.BASES, regions).sum()
-
-    def lost(model: Model) -> int:
-        kept = intervals.intersect(regions, eligible(symbols, around, model.floors, task.threads))
-        return int(total - dna.count_cpgs(symbols, dna.BASES, kept).sum())
-
-    while model.floors and lost(model) > _TOLERATED_CPG_SHARE * total + _TOLERATED_CPGS:
-        cpg, gc = model.floors.cpg, model.floors.gc
-        lower = []  # A floor that the user has set stays as it is.
-        if cpg and task.options.min_cpg is None:
-            lower.append(with_floors(model, round(max(0, cpg - _CPG_STEP), 6), None))
-        if gc and task.options.min_gc is None:
-            lower.append(with_floors(model, None, round(max(0, gc - _GC_STEP), 6)))
-        if not lower:
-            break
-        model = min(lower, key=lost)
-    if model.floors != task.start.floors:
-        cpg, gc, _ = model.floors or (0, 0, 0)
-        log.info("to reach the labels, the floors are lowered to %g for CpG and %g for GC", cpg, gc)
-    return model
-
-
 def count(task: Task) -> Trained:
     labelled = _place(task)
-    start = _with_room_for(task, labelled.regions)
+    start = with_room_for(task, labelled.regions)
     extra, smoothed = smoothing(start, task.options)
     found = (
         counts.labelled_counts(start, task.batch, segments, labels)
@@ -114,7 +80,7 @@ def discriminate(task: Task) -> Trained:
         if not task.options.from_scratch:
             _require_enough(task, teacher, title)
 
-    start = _with_room_for(task, regions)
+    start = with_room_for(task, regions)
     if task.options.model is None:  # Calls could not match labels that the filter would drop.
         half_a_label = int(np.median(intervals.lengths(regions))) // 2
         start = replace(start, min_length=min(start.min_length, half_a_label))

@@ -14,7 +14,7 @@ class Method(NamedTuple):
 _LABELS, _SMOOTHING = ("labels", "unlabelled"), ("pseudocount", "prior")
 _ITERATING = ("order", "update", "iterations", *_SMOOTHING)
 METHODS = {
-    "adapt": Method("adaptation:adapt", (), is_tuning=True),
+    "adapt": Method("adaptation:adapt", ("genes",), is_tuning=True),
     "discriminative": Method(
         "labelled:discriminate", (*_LABELS, "order", "classes", "from_scratch"), is_tuning=True
     ),

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from cpgfind import __version__
+from cpgfind.analysis.screening import Screen
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.progress import Progress
@@ -25,6 +26,7 @@ def train(
     batch = sequences.whole(start.alphabet, threads)
     if not len(batch.segments):
         raise CpgfindError("the input has no known symbol to train on")
+    batch = _screened(batch) if start.floors else batch
     fit = resolve_name(f"{__package__}.{METHODS[method].function}")
     with batch.naming_failures():
         model, segments, account = fit(Task(batch, start, options, threads, progress))
@@ -35,6 +37,16 @@ def train(
     return replace(
         model, name=options.name, description=options.description, training=record | account
     )
+
+
+def _screened(batch: Batch) -> Batch:
+    """Without what is not depleted of CpG. If that is nearly all, the method may refuse it."""
+    screen = Screen()
+    screen.add(batch)
+    if screen.is_nearly_all:
+        return batch
+    screen.warn("are left out")
+    return replace(batch, segments=intervals.subtract(batch.segments, batch.undepleted))
 
 
 def _describe(batch: Batch, segments: Integers) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from cpgfind.core.options import (
 )
 from cpgfind.errors import OptionError
 from cpgfind.formats.interval_reader import IntervalFile
+from cpgfind.genes.gene_context import Genes
 from cpgfind.genome.floors import with_floors
 from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
@@ -29,6 +30,7 @@ class TrainingOptions:
     """None stands for an option that was not given, so that a needless one can be refused."""
 
     labels: list[IntervalFile] | None = None
+    genes: Genes | None = None
     method: str | None = None
     model: Model | None = None
     order: int | None = None
