@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
@@ -26,7 +27,8 @@ from cpgfind.formats.interval_reader import (
 )
 from cpgfind.genome import dna
 from cpgfind.genome.loading import Sequences
-from cpgfind.genome.sources import FilePath, SequenceSource, paths_of
+from cpgfind.genome.regions import region_texts
+from cpgfind.genome.sources import FilePath, SequenceSource, path_of, paths_of
 from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import load_model
@@ -150,7 +152,7 @@ def _search(
     summarise: bool = False,
     **calling: Any,
 ) -> IslandSearch:
-    evidence = Evidence(None if genes is None else os.fspath(genes), paths_of(methylation), layout)
+    evidence = Evidence(path_of(genes), paths_of(methylation), layout)
     pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
     return IslandSearch(pipeline, IslandOptions(**calling), evidence, summarise)
 
@@ -175,14 +177,18 @@ def plot(
     sequences: Source,
     model: ModelSource = DEFAULT_MODEL,
     *,
+    region: str | None = None,
     tracks: Intervals | Iterable[Intervals] | None = None,
     **options: Unpack[SearchOptions],
 ) -> "Figure":
-    """Draw a single record, or the one region of some `Sequences`, as a matplotlib figure."""
+    """Draw a single record, or a region of one, as a matplotlib figure."""
     from cpgfind.output.picture import draw
     from cpgfind.pipeline.view import view_of
 
     files = [_intervals(each, allow_sites=True) for each in _sets_of_intervals(tracks)]
+    if region is not None:
+        sequences = copy(Sequences.of(sequences))
+        sequences.regions = region_texts(region)
     return draw(view_of(_search(sequences, model, **options), files))
 
 
@@ -320,7 +326,7 @@ def train(
     model = None if model is None else load_model(model)
     options = settings.TrainingOptions(
         labels=[_intervals(each, _has_sites(model)) for each in _sets_of_intervals(labels)] or None,
-        genes=None if genes is None else Genes(os.fspath(genes)),
+        genes=None if genes is None else Genes(str(path_of(genes))),
         method=method,
         model=model,
         order=order,

@@ -95,6 +95,9 @@ def test_other_alphabets_are_evaluated_by_base_and_region(shell, letters, option
         lambda: cpgfind.decode("rich.fa", min_length="200"),
         lambda: cpgfind.unmethylated(CASES / "truth.counts", {}),
         lambda: cpgfind.load_model({}),
+        lambda: cpgfind.decode("rich.fa", method=None),
+        lambda: cpgfind.island_table("rich.fa", genes=[("rich", 1, 9)]),
+        lambda: cpgfind.island_table("rich.fa", methylation=pandas.DataFrame({"a": [1]})),
         lambda: cpgfind.island_table("rich.fa", methylation=[5]),
         lambda: cpgfind.island_table("rich.fa", layout="counts"),
         lambda: cpgfind.evaluate({"a": [1], "b": [2], "c": [3]}, [("rich", 1, 9)], "rich.fa"),
@@ -111,6 +114,10 @@ def test_intervals_may_be_a_data_frame(shell):
     shuffled = frame[frame.columns[::-1]].rename(columns={"chrom": "Chromosome"})
     frames = [frame, shuffled, pandas.DataFrame(map(list, islands)), dict(frame)]
     assert [each.mean_f1 for each in cpgfind.evaluate(frames, shuffled, "rich.fa")] == [1] * 4
+    granges = frame[["chrom", "end"]].assign(
+        gene_start=5, start=frame.start + 1, width=frame.length
+    )
+    assert cpgfind.evaluate(granges, frame, "rich.fa")[0].mean_f1 == 1
     assert cpgfind.evaluate(frame[1:], frame, "rich.fa")[0].region.recall < 1
     models = [cpgfind.train("rich.fa", labels, method="counts") for labels in (frame, islands)]
     assert np.array_equal(*(model.matrix for model in models))
@@ -141,7 +148,7 @@ def test_a_table_without_islands_still_has_its_columns():
 
 def test_the_figure_has_a_panel_for_each_track():
     part = cpgfind.Sequences({"a": "ACGT", "rich": RICH}, region="rich:8001-12000")
-    plain = cpgfind.plot(part)
+    plain = cpgfind.plot({"a": "ACGT", "rich": RICH}, region="rich:8001-12000")
     assert (plain.axes[0].get_title("left"), plain.axes[0].get_xlim()) == (
         "rich:8,001-12,000",
         (8000, 12_000),

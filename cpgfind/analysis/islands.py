@@ -42,7 +42,7 @@ class IslandOptions:
     merge: int = 0
 
     def __post_init__(self) -> None:
-        require_choice("the method", self.method, DECODING_METHODS)
+        require_choice("the method", str(self.method), DECODING_METHODS)
         require_range("the threshold", self.threshold, 0, 1)
         require_range("the minimum length", self.min_length, 0)
         require_whole("the merging distance", self.merge, 0)

@@ -78,8 +78,8 @@ def open_text(path: str) -> Iterator[IO[str]]:
         yield text
 
 
-def require_text(name: str, text: str, line: int | None = None) -> None:
+def require_text(name: str, text: str) -> None:
     if "\0" in text:
         raise FileError(
-            name, "this is UTF-16 or binary data; unpack an archive, or save text as UTF-8", line
+            name, "this is UTF-16 or binary data; unpack an archive, or save text as UTF-8"
         )

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 from cpgfind.errors import FileError
 from cpgfind.formats.table_block import Block, position
-from cpgfind.formats.table_reader import Header, TableReader
+from cpgfind.formats.table_header import Header
+from cpgfind.formats.table_reader import TableReader
 
 VOCABULARY = {
     "start": r".*(start|begin).*|from|first|left",
     "end": r".*(end|stop).*|to|last|right",
     "length": r"length|width|size",
     "strand": r"strand",
+    "score": r"score",
     "sequence": r".*(chr|seq|contig|scaffold|geno).*",
-    "name": r".*(name|gene|symbol|state|label).*",
+    "name": r"name|gene|(gene_)?(name|symbol)|state|label",
 }
 STRANDS = {"+": 1, "-": -1, ".": 0, "?": 0, "*": 0, "": 0}
 PER_SITE = (
@@ -45,7 +47,7 @@ GFF = Columns(sequence=0, start=3, name=2, strand=6, origin=1)
 
 
 def find_columns(table: TableReader) -> Columns:
-    header, block = table.header(VOCABULARY), table.first
+    header, block = table.header, table.first
     if block is None:
         return _titled_columns(table.source, header, []) if header else BED
     rows = list(map(block.fields, range(min(len(block), ROWS_JUDGED))))
@@ -91,15 +93,32 @@ def _titled_columns(source: str, header: Header, rows: list[list[str]]) -> Colum
             f"start and end; but the header begins {' '.join(header.titles[:4])[:80]!r}"
         )
         raise FileError(source, message, header.line)
-    later = meanings[start + 2 :]
-    name = next((later.index(meaning) for meaning in ("name", "") if meaning in later), None)
+    # Where no title says otherwise, the name and the strand stand as in BED.
+    name = meanings.index("name", start) if "name" in meanings[start:] else start + 2
+    strand = places.get("strand", start + 4)
+    has_name = _cell(meanings, name) not in ("length", "strand", "score")
+    has_strand = "strand" in places or _are_strands(rows, strand)
     # A length that is always end - start + 1, as from GRanges, shows that starts count from 1.
     is_inclusive = "length" in places and all(
-        (span := _span(row, start)) and row[places["length"] :][:1] == [str(span[1] - span[0] + 1)]
+        (span := _span(row, start)) and _cell(row, places["length"]) == str(span[1] - span[0] + 1)
         for row in rows
     )
-    name = None if name is None else start + 2 + name
-    return Columns(start - 1, start, name, places.get("strand"), int(is_inclusive))
+    return Columns(
+        start - 1,
+        start,
+        name if has_name else None,
+        strand if has_strand else None,
+        int(is_inclusive),
+    )
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _are_strands(rows: list[list[str]], column: int) -> bool:
+    cells = {_cell(row, column) for row in rows}
+    return bool(cells & {"+", "-"}) and cells <= STRANDS.keys()
 
 
 def _untitled_columns(block: Block, rows: list[list[str]], has_tabs: bool) -> Columns:
@@ -108,7 +127,7 @@ def _untitled_columns(block: Block, rows: list[list[str]], has_tabs: bool) -> Co
         _refuse_grouped_digits(block, rows)
     first, columns = rows[0], BED
     if len(first) >= 4 and position(first[0]) is not None:
-        if first[1][:1].isalpha() or "".join(first[4:5]).startswith("CpG:"):
+        if first[1][:1].isalpha() or _cell(first, 4).startswith("CpG:"):
             columns = NUMBERED_BED
         elif all(position(row[0]) is not None and _span(row, NUMBERED_BED.start) for row in rows):
             raise block.error(
@@ -116,8 +135,7 @@ def _untitled_columns(block: Block, rows: list[list[str]], has_tabs: bool) -> Co
                 "the first column could be the sequence or a row number; "
                 "remove the row numbers, or add a header that names every column",
             )
-    after_end = {"".join(row[columns.start + 2 :][:1]) for row in rows}
-    if after_end & {"+", "-"} and after_end <= STRANDS.keys():
+    if _are_strands(rows, columns.start + 2):
         return columns._replace(name=None, strand=columns.name)
     return columns
 

@@ -24,13 +24,22 @@ from cpgfind.formats.interval_columns import (
     find_columns,
 )
 from cpgfind.formats.table_block import MAX_POSITION, Block
-from cpgfind.formats.table_reader import meanings_of, open_table
+from cpgfind.formats.table_header import meanings_of
+from cpgfind.formats.table_reader import open_table
 
 # A site is a C, a CpG or a CHG. Fewer rows than this could be short regions.
 _WIDEST_SITE, _FEWEST_SITES = 3, 3
 # The Sequence Ontology's name and number.
 _ISLAND_TYPES = ("CpG_island", "SO:0000307")
 _IN_MEMORY = "the intervals"
+# A frame's columns may come in any order, so only the usual titles will do.
+_FRAME_COLUMNS = {
+    "sequence": "chrom|chr|chromosome|seqnames|seqid|sequence|contig|scaffold",
+    "start": "start|chromstart",
+    "end": "end|chromend|stop",
+    "name": "name|state",
+    "length": VOCABULARY["length"],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +97,7 @@ def joined(source: str, parts: Sequence[IntervalFile]) -> IntervalFile:
 
 def read_labels(path: str, allow_sites: bool = True) -> IntervalFile:
     """Without `allow_sites`, a file of single sites is an error: none of them is an island."""
-    with open_table(path) as table:
+    with open_table(path, VOCABULARY) as table:
         columns, parts = find_columns(table), list[IntervalFile]()
         for block in table:
             parts.append(intervals_in(block, columns))
@@ -129,17 +138,21 @@ def is_frame(given: object) -> bool:
 def _rows_of_frame(frame: Any) -> Iterable[Sequence[Any]]:
     """Titles choose the columns, in any order. Columns that are only numbered are BED's."""
     titles = list(getattr(frame, "columns", frame))
-    meanings = meanings_of(list(map(str, titles)), VOCABULARY)
-    wanted = [meaning for meaning in ("sequence", "start", "end", "name") if meaning in meanings]
-    if wanted[:3] == ["sequence", "start", "end"]:
-        titles = [titles[meanings.index(meaning)] for meaning in wanted]
-    elif any(isinstance(title, str) for title in titles):
-        message = f"expected columns named chrom, start and end, not {abbreviated(titles)}"
-        raise FileError(_IN_MEMORY, message)
+    chosen: dict[Any, Any] = dict(zip(_FRAME_COLUMNS, titles[:4], strict=False))
+    if any(isinstance(title, str) for title in titles):
+        meanings = meanings_of(list(map(str, titles)), _FRAME_COLUMNS)
+        chosen = dict(zip(meanings[::-1], titles[::-1], strict=True))
     try:
-        return list(zip(*(frame[title] for title in titles[:4]), strict=True))
-    except (TypeError, ValueError):
-        raise FileError(_IN_MEMORY, "expected columns that are all of one length") from None
+        sequences, starts, ends = (
+            np.asarray(frame[chosen[key]]) for key in ("sequence", "start", "end")
+        )
+        # As in a file, a width of end - start + 1 throughout shows that starts count from 1.
+        origin = "length" in chosen and np.array_equal(frame[chosen["length"]], ends - starts + 1)
+        names = frame[chosen["name"]] if "name" in chosen else [""] * len(starts)
+        return list(zip(sequences, starts - int(origin), ends, names, strict=True))
+    except (KeyError, TypeError, ValueError):
+        message = f"expected columns chrom, start and end, of one length, not {abbreviated(titles)}"
+        raise FileError(_IN_MEMORY, message) from None
 
 
 def is_interval(row: object) -> bool:

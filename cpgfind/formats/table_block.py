@@ -64,7 +64,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def where(self, keep: Flags | slice) -> "Block":
+    def where(self, keep: Flags | Integers | slice) -> "Block":
         firsts, widths, lines = self.firsts[keep], self.widths[keep], self.lines[keep]
         return replace(self, firsts=firsts, widths=widths, lines=lines)
 
@@ -99,8 +99,8 @@ class Block:
         line = self.text[start:end].decode(errors="surrogateescape")
         return list(map(unquoted, line.rstrip().split("\t")))
 
-    def numbers(self, column: int) -> Floats:
-        return self._parsed(column, number, float, "a number")
+    def numbers(self, column: int, unit: str = "") -> Floats:
+        return self._parsed(column, lambda text: number(text.removesuffix(unit)), float, "a number")
 
     def positions(self, column: int) -> Integers:
         return self._parsed(column, position, int, "a position, a whole number from 0,")

@@ -11,24 +11,30 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from cpgfind.genes.features import Feature
+from cpgfind.core.arrays import Integers
+from cpgfind.genes.features import LONGEST_INTRON, Feature, Parts, Transcript
 
-# The longest in the human genome has 1.2 Mb.
-LONGEST_INTRON = 2_000_000
+_Kind = TypeVar("_Kind", bound=Feature)
 _START = attrgetter("start")
 
 
-class _Directory:
+class Assembled(NamedTuple):
+    transcript: Transcript
+    gene_row: Feature | None
+
+
+class _Directory(Generic[_Kind]):
     """Finds the feature that another one refers to."""
 
-    def __init__(self, features: Iterable[Feature]) -> None:
-        self._features = defaultdict[tuple[str, int, str], list[Feature]](list)
+    def __init__(self, features: Iterable[_Kind]) -> None:
+        self._features = defaultdict[tuple[str, int, str], list[_Kind]](list)
         for feature in sorted(features, key=_START):
             self._features[feature.sequence, feature.strand, feature.identifier].append(feature)
 
-    def find(self, identifier: str, child: Feature) -> Feature | None:
+    def find(self, identifier: str, child: Feature) -> _Kind | None:
         """The one of this identifier that overlaps the child, on its strand or on none."""
         for strand in (child.strand, 0) if child.strand else (0, 1, -1):
             namesakes = self._features.get((child.sequence, strand, identifier), ())
@@ -40,8 +46,8 @@ class _Directory:
 
 
 def assembled(
-    genes: list[Feature], listed: list[Feature], parts: list[Feature], left_out: Counter[str]
-) -> list[tuple[Feature, Feature | None]]:
+    genes: list[Feature], listed: list[Transcript], parts: list[Parts], left_out: Counter[str]
+) -> list[Assembled]:
     """Each transcript, with the row of its gene if it has one. `left_out` gains what is dropped."""
     parts, unnamed = list(_for_each_parent(parts)), sum(not part.identifier for part in parts)
     left_out["parts that name no transcript"] += unnamed
@@ -63,17 +69,22 @@ def assembled(
             r"\.t[0-9]+$", "", transcript.identifier
         )
         transcript.gene, gene = named, gene_rows.find(named, transcript)
-        is_child = not gene and named != transcript.identifier
-        if transcript.detail == "mature" or (is_child and transcript_rows.find(named, transcript)):
+        is_child = transcript.has_parent and not gene and named != transcript.identifier
+        if transcript.is_mature_mirna or (is_child and transcript_rows.find(named, transcript)):
             left_out["mature miRNAs and other products of a transcript"] += 1
         else:
-            found.append((transcript, gene))
+            found.append(Assembled(transcript, gene))
     transcribed = {id(gene) for _, gene in found}
     lone = (gene for gene in genes if id(gene) not in transcribed)
-    return found + [(replace(gene, gene=gene.identifier), gene) for gene in lone]
+    return found + [Assembled(_spanning(gene, gene.identifier), gene) for gene in lone]
 
 
-def _for_each_parent(parts: list[Feature]) -> Iterator[Feature]:
+def _spanning(each: Feature, gene: str) -> Transcript:
+    place = each.sequence, each.strand, each.start, each.end, each.line
+    return Transcript(*place, each.identifier, each.name, gene)
+
+
+def _for_each_parent(parts: list[Parts]) -> Iterator[Parts]:
     """In GFF3, transcripts may share an exon."""
     for part in parts:
         if "," in part.identifier and not part.gene:
@@ -82,39 +93,50 @@ def _for_each_parent(parts: list[Feature]) -> Iterator[Feature]:
             yield part
 
 
-def _implied_transcripts(parts: list[Feature]) -> list[Feature]:
+def _implied_transcripts(parts: list[Parts]) -> list[Transcript]:
     """Parts span one transcript, until they lie too far apart or number an exon a second time."""
     transcripts = []
-    growing: dict[tuple[str, int, str, str], tuple[Feature, set[str]]] = {}
+    growing: dict[tuple[str, int, str, str], tuple[Transcript | None, int]] = {}
     for part in sorted(parts, key=_START):
         key = part.sequence, part.strand, part.identifier, part.gene
-        transcript, exon_numbers = growing.get(key, (part, set()))
-        distance = part.start - transcript.end
-        is_distant = distance > LONGEST_INTRON or (distance > 0 and part.detail in exon_numbers)
-        if transcript is part or is_distant:
-            transcript, exon_numbers = growing[key] = replace(part, detail=""), set()
+        transcript, exon_numbers = growing.get(key, (None, 0))
+        longest_step = 0 if exon_numbers & part.exon_numbers else LONGEST_INTRON
+        if transcript is None or part.start - transcript.end > longest_step:
+            transcript, exon_numbers = _spanning(part, part.gene), 0
             transcripts.append(transcript)
-        transcript.end = max(transcript.end, part.end)
-        exon_numbers.update(filter(None, [part.detail]))
+        transcript.end, transcript.name = (
+            max(transcript.end, part.end),
+            transcript.name or part.name,
+        )
+        growing[key] = transcript, exon_numbers | part.exon_numbers
     return sorted(transcripts, key=attrgetter("line"))
 
 
-def gene_names(transcripts: list[tuple[Feature, Feature | None]]) -> list[str]:
-    """A transcript's own name for its gene wins, then the gene's row, then a transcript's that
-    starts at the same base. StringTie gives one identifier to several genes, and some no name."""
-    by_start = {_first_base(each): each.name for each, _ in transcripts if each.name and not _}
-    names = (
-        each.name or (gene and gene.name) or by_start.get(_first_base(each)) or gene_id(each)
-        for each, gene in transcripts
-    )
-    return [unquote(name, errors="surrogateescape") for name in names]
+def gene_names(found: list[Assembled], loci: Integers) -> list[str]:
+    """A transcript's own name for its gene wins, and then that on the gene's row.
+
+    StringTie names only the known transcripts of a locus, which may hold several genes. A new one
+    takes the only name there, or else that of a transcript with the same start.
+    """
+    by_start = defaultdict[int, dict[int, str]](dict)
+    for (transcript, gene_row), locus in zip(found, loci.tolist(), strict=True):
+        if transcript.name and not (gene_row and gene_row.name):
+            by_start[locus][_first_base(transcript)] = transcript.name
+    distinct = {locus: {*names.values()} for locus, names in by_start.items()}
+    only_names = {locus: names.pop() for locus, names in distinct.items() if len(names) == 1}
+
+    def name(transcript: Transcript, gene_row: Feature | None, locus: int) -> str:
+        given = transcript.name or (gene_row and gene_row.name) or only_names.get(locus)
+        return given or by_start[locus].get(_first_base(transcript)) or gene_id(transcript)
+
+    names = (name(*each, locus) for each, locus in zip(found, loci.tolist(), strict=True))
+    return [unquote(each, errors="surrogateescape") for each in names]
 
 
-def gene_id(transcript: Feature) -> str:
+def gene_id(transcript: Transcript) -> str:
     """Ensembl's identifiers are like gene:ENSG00000012048."""
     return transcript.gene.removeprefix("gene:")
 
 
-def _first_base(transcript: Feature) -> tuple[str, int, str, int]:
-    place = transcript.end if transcript.strand < 0 else transcript.start
-    return transcript.sequence, transcript.strand, transcript.gene, place
+def _first_base(transcript: Feature) -> int:
+    return transcript.end if transcript.strand < 0 else transcript.start

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import unquote
 
 import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Flags, Integers
-from cpgfind.core.tables import Text
+from cpgfind.core.tables import Column, Text
 from cpgfind.formats.interval_columns import GFF
 from cpgfind.formats.interval_reader import intervals_in, strands_in
 from cpgfind.formats.table_block import Block
@@ -20,7 +22,7 @@ _ENDINGS = {
     TRANSCRIPT: ("rna", "transcript", "transcript_variant", "gene_segment", "ribozyme"),
     PART: ("exon", "cds", "utr", "codon"),
 }
-_TYPE, _ATTRIBUTES = 2, 8
+_ATTRIBUTES = 8
 _NAME_KEYS = ("gene_name ", "gene_name=", "gene ", "gene=")
 # AUGUSTUS, BRAKER and TSEBRA give a gene or a transcript nothing but its identifier.
 _BARE = re.compile(r'([^\s=";]+);?')
@@ -28,11 +30,13 @@ _BARE = re.compile(r'([^\s=";]+);?')
 _FILE_NUMBERS = re.compile("^(file_[0-9]+_)+")
 # A mature miRNA has about 22 bases, and its precursor at least 50.
 _LONGEST_MATURE_MIRNA = 40
+# The longest in the human genome has 1.2 Mb.
+LONGEST_INTRON = 2_000_000
 
 
 @dataclass(slots=True)
 class Feature:
-    """A part goes by the identifier of its transcript. `gene` is that of the gene, if given."""
+    """`name` is that of the gene, if the row gives it."""
 
     sequence: str
     strand: int
@@ -40,91 +44,120 @@ class Feature:
     end: int
     line: int
     identifier: str
-    gene: str
     name: str
-    detail: str  # A part's exon_number, or `mature` for a mature miRNA.
+
+
+@dataclass(slots=True)
+class Transcript(Feature):
+    gene: str = ""  # The identifier of its gene, or of whatever GFF3 gives as its parent.
+    has_parent: bool = False
+    is_mature_mirna: bool = False
+
+
+@dataclass(slots=True)
+class Parts(Feature):
+    """The span of some exons, UTRs or CDS. The identifier is their transcript's."""
+
+    gene: str
+    exon_numbers: int  # Bit n is set if one of them is exon n.
+
+
+_Kind = TypeVar("_Kind", bound=Feature)
 
 
 class FeatureRows:
-    """One block of a gene file."""
+    """One block of a gene file. `other_types` are those of the rows that are of no use."""
 
     def __init__(self, block: Block) -> None:
         block.refuse(block.widths < 9, "expected 9 columns with tabs between them")
-        self._block, self._file = block, intervals_in(block, GFF)
-        self._strands = strands_in(block, GFF)
-        self._attributes = block.spans(_ATTRIBUTES, 2**20)
-        is_quoted = np.frombuffer(block.text, np.uint8)[self._attributes[:, 0]] == ord('"')
+        is_quoted = np.frombuffer(block.text, np.uint8)[block.spans(_ATTRIBUTES)[:, 0]] == ord('"')
         block.refuse(is_quoted, "a column is in quotation marks, as a spreadsheet saves it")
-        self.types = self._file.names
-        self.roles = self.types.map(_role, int)
+        types = block.words(2)
+        roles = types.map(_role, int)
+        self.other_types, self._others = types[roles == OTHER], block.where(roles == OTHER)
+        self._block, self._roles = block.where(roles != OTHER), roles[roles != OTHER]
+        self._file, self._strands = intervals_in(self._block, GFF), strands_in(self._block, GFF)
+        self._types = self._file.names
         # Ensembl has the type pseudogene for both a gene and its transcript.
-        could_be_both = np.flatnonzero(self.types.map(re.compile(".+gene").fullmatch, bool))
-        self.roles[could_be_both[self._values(could_be_both, "Parent=").map(bool, bool)]] = (
-            TRANSCRIPT
-        )
+        either = np.flatnonzero(self._types.map(re.compile(".+gene").fullmatch, bool))
+        self._roles[either[self._values(either, "Parent=").map(bool, bool)]] = TRANSCRIPT
 
     def _values(self, rows: Integers, *keys: str) -> Text:
-        """What follows the first of these keys that each row has. geneID= is gffread's."""
-        spans = self._attributes[rows]
-        values = np.zeros_like(spans)
-        for key in keys:
-            _attributes.find_values(self._block.text, spans, key.encode(), values)
-        return self._block.words_in(values)
+        return _attribute(self._block.where(rows), *keys)
 
     def _identifiers(self, rows: Integers, *keys: str) -> Text:
         found = self._values(rows, *keys)
         return found.reworded(_plain_identifier) if "file_" in "".join(found.words) else found
 
-    def _features(self, rows: Integers, *attributes: Text) -> list[Feature]:
+    def _features(self, kind: type[_Kind], rows: Integers, *attributes: Column) -> list[_Kind]:
         file = self._file
         places = self._strands[rows], *file.intervals[rows].T, file.lines[rows]
         columns = file.sequences[rows], *places, *attributes
-        return list(map(Feature, *(column.tolist() for column in columns)))
+        return list(map(kind, *(column.tolist() for column in columns)))
 
-    def _named(self, rows: Integers, features: list[Feature], missing: str) -> list[Feature]:
-        """Give those without an identifier the bare one that is all of their ninth column."""
-        unnamed = [place for place, feature in enumerate(features) if not feature.identifier]
-        texts = self._block.words_in(self._attributes[rows[unnamed]]).tolist()
+    def _own_identifiers(self, rows: Integers, keys: tuple[str, ...], missing: str) -> Text:
+        """A row without one of the keys must have a bare identifier as its whole ninth column."""
+        found = self._identifiers(rows, *keys).tolist()
+        unnamed = [place for place, identifier in enumerate(found) if not identifier]
+        texts = self._block.where(rows[unnamed]).words(_ATTRIBUTES).tolist()
         for place, text in zip(unnamed, texts, strict=True):
             if not (bare := _BARE.fullmatch(text)):
                 raise self._block.error(rows[place], missing)
-            features[place].identifier = _plain_identifier(bare[1])
-        return features
+            found[place] = _plain_identifier(bare[1])
+        return Text(found, np.arange(len(found)))
 
     def genes(self) -> list[Feature]:
-        rows = np.flatnonzero(self.roles == GENE)
-        own, nothing = self._identifiers(rows, "gene_id ", "ID=", "geneID="), self._values(rows)
-        names = self._values(rows, "Name=", *_NAME_KEYS)
-        found = self._features(rows, own, nothing, names, nothing)
-        return self._named(rows, found, "the gene has no ID or gene_id")
+        rows, keys = np.flatnonzero(self._roles == GENE), ("gene_id ", "ID=", "geneID=")
+        own = self._own_identifiers(rows, keys, "the gene has no ID or gene_id")
+        return self._features(Feature, rows, own, self._values(rows, "Name=", *_NAME_KEYS))
 
-    def transcripts(self) -> list[Feature]:
-        rows = np.flatnonzero(self.roles == TRANSCRIPT)
-        own = self._identifiers(rows, "transcript_id ", "ID=")
+    def transcripts(self) -> list[Transcript]:
+        rows, keys = np.flatnonzero(self._roles == TRANSCRIPT), ("transcript_id ", "ID=")
+        own = self._own_identifiers(rows, keys, "the transcript has no ID or transcript_id")
         genes = self._identifiers(rows, "gene_id ", "Parent=", "geneID=")
-        kinds = Text(["", "mature"], self._are_mature(rows).astype(np.int64))
-        found = self._features(rows, own, genes, self._values(rows, *_NAME_KEYS), kinds)
-        return self._named(rows, found, "the transcript has no ID or transcript_id")
+        has_parent = self._values(rows, "Parent=").map(bool, bool)
+        attributes = own, self._values(rows, *_NAME_KEYS), genes, has_parent, self._are_mature(rows)
+        return self._features(Transcript, rows, *attributes)
 
     def _are_mature(self, rows: Integers) -> Flags:
         """NCBI's GTF says miRNA of the mature one, and Ensembl's of its precursor."""
         is_mature = intervals.lengths(self._file.intervals[rows]) <= _LONGEST_MATURE_MIRNA
         short = rows[is_mature]
         biotypes = self._values(short, "transcript_biotype ").map("miRNA".__eq__, bool)
-        is_mature[is_mature] = biotypes | self.types[short].map("miRNA".__eq__, bool)
+        is_mature[is_mature] = biotypes | self._types[short].map("miRNA".__eq__, bool)
         return is_mature
 
-    def parts(self, transcripts: list[Feature]) -> list[Feature]:
+    def parts(self, transcripts: list[Transcript]) -> list[Parts]:
         """Those that could say something new: they lie inside none of these with a known gene."""
-        rows = np.flatnonzero(self.roles == PART)
-        owners = self._identifiers(rows, "transcript_id ", "Parent=", "gene_id ", "ID=")
+        rows = np.flatnonzero(self._roles == PART)
+        owners = self._identifiers(rows, "transcript_id ", "Parent=", "gene_id ")
         is_new = ~self._lie_in(rows, owners, [each for each in transcripts if each.gene])
         rows, owners = rows[is_new], owners[is_new]
-        genes = self._identifiers(rows, "gene_id ", "geneID=")
-        names, numbers = self._values(rows, *_NAME_KEYS), self._values(rows, "exon_number ")
-        return self._features(rows, owners, genes, names, numbers)
+        if not len(rows):
+            return []
+        genes, spans = self._identifiers(rows, "gene_id ", "geneID="), self._file.intervals[rows]
+        numbers = self._values(rows, "exon_number ").map(_exon_bit, int)
+        numbers *= self._types[rows].map("exon".__eq__, bool)
 
-    def _lie_in(self, rows: Integers, owners: Text, transcripts: list[Feature]) -> Flags:
+        # There are millions, so neighbours of one transcript are fused. Exon 1 stays apart, since
+        # the same identifier may begin anew beside it.
+        kinds = (
+            owners.choices,
+            genes.choices,
+            self._file.sequences.choices[rows],
+            self._strands[rows],
+        )
+        is_alone = (numbers == _exon_bit("1")) | ~owners.map(bool, bool)
+        is_apart = np.diff(kinds).any(axis=0) | is_alone[1:] | is_alone[:-1]
+        is_apart |= (abs(np.diff(spans[:, 0])) > LONGEST_INTRON) | (numbers[1:] & numbers[:-1] > 0)
+        firsts = np.flatnonzero(np.append(True, is_apart))
+        self._file.intervals[rows[firsts], 0] = np.minimum.reduceat(spans[:, 0], firsts)
+        self._file.intervals[rows[firsts], 1] = np.maximum.reduceat(spans[:, 1], firsts)
+        names = self._values(rows[firsts], *_NAME_KEYS)
+        attributes = owners[firsts], names, genes[firsts], np.bitwise_or.reduceat(numbers, firsts)
+        return self._features(Parts, rows[firsts], *attributes)
+
+    def _lie_in(self, rows: Integers, owners: Text, transcripts: list[Transcript]) -> Flags:
         sequences = self._file.sequences
         numbers = {name: number for number, name in enumerate(sequences.words)}
         places = {
@@ -138,9 +171,21 @@ class FeatureRows:
 
     def circular(self) -> list[str]:
         """The sequences that these rows mark as circular."""
-        rows = np.flatnonzero(self.roles == OTHER)
-        is_marked = self._values(rows, "Is_circular=").map("true".__eq__, bool)
-        return self._file.sequences[rows[is_marked]].tolist()
+        is_marked = _attribute(self._others, "Is_circular=").map("true".__eq__, bool)
+        return self._others.words(0)[is_marked].reworded(unquote).tolist()
+
+
+def _attribute(block: Block, *keys: str) -> Text:
+    """What follows the first of these keys that each row has. geneID= is gffread's."""
+    spans = block.spans(_ATTRIBUTES, 2**20)
+    values = np.zeros_like(spans)
+    for key in keys:
+        _attributes.find_values(block.text, spans, key.encode(), values)
+    return block.words_in(values)
+
+
+def _exon_bit(number: str) -> int:
+    return 1 << int(number) if number.isdecimal() and int(number[:9]) < 63 else 0
 
 
 def _role(kind: str) -> int:

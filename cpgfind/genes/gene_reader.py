@@ -9,18 +9,21 @@ import numpy as np
 from cpgfind.core import intervals
 from cpgfind.core.tables import Text
 from cpgfind.errors import FileError
-from cpgfind.formats.interval_columns import GFF, Columns, find_columns
+from cpgfind.formats.interval_columns import GFF, VOCABULARY, Columns, find_columns
 from cpgfind.formats.interval_reader import IntervalFile, intervals_in, joined, strands_in
 from cpgfind.formats.table_reader import TableReader, open_table
-from cpgfind.genes.assembling import LONGEST_INTRON, assembled, gene_id, gene_names
-from cpgfind.genes.features import OTHER, FeatureRows
+from cpgfind.genes.assembling import assembled, gene_id, gene_names
+from cpgfind.genes.features import LONGEST_INTRON, FeatureRows
 from cpgfind.genes.transcripts import Transcripts, number_loci
 
 log = logging.getLogger(__name__)
 
+# Transcripts of one identifier that lie further apart than this are of two genes.
+_ONE_LOCUS = 1000
+
 
 def read_genes(path: str) -> Transcripts:
-    with open_table(path) as table:
+    with open_table(path, VOCABULARY) as table:
         columns = find_columns(table)
         if table.first is None:
             raise FileError(table.source, "there are no genes; expected GFF3, GTF or BED")
@@ -43,7 +46,7 @@ def _read_bed(table: TableReader, columns: Columns) -> Transcripts:
     # A row without a name is a gene by itself. Starts do not overlap, so those near enough count.
     identities = np.where(names.map(bool, bool), names.choices, -file.lines)
     kinds = [file.sequences.choices, strands, identities]
-    genes = number_loci(kinds, file.intervals, LONGEST_INTRON if are_starts else 0)
+    genes = number_loci(kinds, file.intervals, LONGEST_INTRON if are_starts else _ONE_LOCUS)
     return Transcripts(replace(file, names=names), strands, names, genes)
 
 
@@ -56,7 +59,7 @@ def _read_gff(table: TableReader) -> Transcripts:
         listed += (transcripts := rows.transcripts())
         parts += rows.parts(transcripts)
         circular.update(rows.circular())
-        other_types.update(rows.types[rows.roles == OTHER].tolist())
+        other_types.update(rows.other_types.tolist())
     examples = ", ".join(kind for kind, _ in other_types.most_common(3))
     left_out = Counter({f"rows of other types, such as {examples}": other_types.total()})
     found = assembled(genes, listed, parts, left_out)
@@ -67,19 +70,19 @@ def _read_gff(table: TableReader) -> Transcripts:
             "%s: read %s transcripts, and passed over %s", table.source, f"{len(found):,}", reasons
         )
 
-    file = IntervalFile(
-        table.source,
-        Text.of(each.sequence for each, _ in found),
-        np.array([(each.start, each.end) for each, _ in found]),
-        Text.of(gene_names(found)).reworded(_on_one_line),
-        np.array([each.line for each, _ in found]),
-    )
+    sequences = Text.of(each.sequence for each, _ in found)
     strands = np.array([each.strand for each, _ in found])
     gene_ids = Text.of(gene_id(each) for each, _ in found)
     # The row of a gene holds together transcripts that do not overlap one another.
-    loci = np.array([((gene or each).start, (gene or each).end) for each, gene in found])
-    kinds = [file.sequences.choices, strands, gene_ids.choices, file.names.choices]
-    return Transcripts(file, strands, gene_ids, number_loci(kinds, loci, 0), circular)
+    extents = np.array([((gene or each).start, (gene or each).end) for each, gene in found])
+    loci = number_loci([sequences.choices, strands, gene_ids.choices], extents, _ONE_LOCUS)
+    names = Text.of(gene_names(found, loci)).reworded(_on_one_line)
+    spans = np.array([(each.start, each.end) for each, _ in found])
+    file = IntervalFile(
+        table.source, sequences, spans, names, np.array([each.line for each, _ in found])
+    )
+    # A locus may hold genes of several names.
+    return Transcripts(file, strands, gene_ids, loci * len(names.words) + names.choices, circular)
 
 
 def _on_one_line(name: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpgfind.core.arrays import Integers, offsets
+from cpgfind.core.arrays import Integers
 from cpgfind.core.tables import Text
 from cpgfind.formats.interval_reader import IntervalFile
 
@@ -23,11 +23,11 @@ class Transcripts(NamedTuple):
 def number_loci(kinds: list[Integers], spans: Integers, reach: int) -> Integers:
     """Equal numbers for spans that agree in every kind, and are chained at most `reach` apart."""
     order = np.lexsort((spans[:, 0], *kinds))
-    is_new_kind = np.any([np.diff(kind[order]) != 0 for kind in kinds], axis=0)
-    # Only their order matters, so positions give way to their ranks. Then each kind can be lifted
-    # above the one before, and a running maximum finds how far the spans so far have reached.
-    ranks = np.unique(spans[order] + np.array([0, reach]), return_inverse=True)[1].reshape(-1, 2)
-    starts, ends = (ranks + ranks.size * offsets(is_new_kind)[:, None]).T
-    loci = np.empty_like(order)
-    loci[order] = offsets(starts[1:] >= np.maximum.accumulate(ends)[:-1])
-    return loci
+    is_new_kind = np.append(True, np.diff([kind[order] for kind in kinds]).any(axis=0)).tolist()
+    numbers, locus, reached = [], -1, 0
+    for is_new, start, end in zip(is_new_kind, *spans[order].T.tolist(), strict=True):
+        if is_new or start > reached + reach:
+            locus, reached = locus + 1, end
+        reached = max(reached, end)
+        numbers.append(locus)
+    return np.array(numbers)[np.argsort(order)]

@@ -53,7 +53,4 @@ def with_floors(model: Model, min_cpg: float | None, min_gc: float | None) -> Mo
     if not model.takes_floors:
         refuse(f"needs {FLOORS_NEED}", min_cpg=min_cpg or None, min_gc=min_gc or None)
     chosen = floors if floors.cpg or floors.gc else None
-    if chosen == model.floors:
-        return model
-    # With the floors off, a model is decoded as the textbook would.
-    return replace(model, floors=chosen, end_bonus=model.end_bonus if chosen else 1)
+    return model if chosen == model.floors else replace(model, floors=chosen)

@@ -119,10 +119,8 @@ class _FastaIndex:
             if not end < first <= end + MAX_HEADER_LENGTH:
                 raise self._mismatch(f"the header of {name} is not where it says")
             text = self._bytes(end, first).decode(errors="surrogateescape")
-            if not text.endswith("\n") or fasta_piece(self.source, text)[1:3] != (
-                [name],
-                [b"", b""],
-            ):
+            between = fasta_piece(self.source, text)
+            if between.names != [name] or any(between.parts) or not text.endswith("\n"):
                 raise self._mismatch(f"the header of {name} is not where it says")
             self.letters(record, 0, min(length, _LOOK))
             self.letters(record, max(0, length - 1), length)

@@ -21,12 +21,17 @@ _LETTERS = str | bytes | bytearray | Seq | MutableSeq
 _ADVICE = "pass a path, a SeqRecord, several of either, or a mapping such as {'name': sequence}"
 
 
-def paths_of(given: FilePath | Iterable[FilePath] | None) -> list[str]:
-    """One path or several."""
-    paths = [given] if isinstance(given, str | os.PathLike) else list(given or ())
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise CpgfindError(f"expected a path or several, not {abbreviated(given)}")
-    return [os.fspath(path) for path in paths]
+def path_of(given: object) -> str | None:
+    if not isinstance(given, str | os.PathLike | None):
+        raise CpgfindError(f"expected the path of a file, not {abbreviated(given)}")
+    return None if given is None else os.fspath(given)
+
+
+def paths_of(given: object) -> list[str]:
+    """None, one path or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "columns"):
+        return [str(path_of(each)) for each in given]
+    return [] if given is None else [str(path_of(given))]
 
 
 def paths_and_records(source: SequenceSource) -> tuple[list[str], Iterable[tuple[Any, Any]]]:

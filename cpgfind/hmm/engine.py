@@ -53,7 +53,8 @@ class Engine:
     ) -> Blocks:
         """Scores and counts are the textbook's. `decoding` adds our rules for N and for ends."""
         unknown = bool(intervals.overlaps(segments, symbols.unknown).any())
-        by_class, end_bonus = decoding and best and unknown, self.model.end_bonus if decoding else 1
+        by_class = decoding and best and unknown
+        end_bonus = self.model.end_bonus if decoding and self.model.floors else 1
         return Blocks(self._tables(best, unknown, by_class, end_bonus), symbols, segments)
 
     def _scores(self, blocks: Blocks, forward: bool = False) -> Floats:

@@ -81,7 +81,7 @@ class Model:
     end: Floats | None = None  # None: a sequence may stop anywhere
     min_length: int = 1
     floors: Floors | None = None
-    end_bonus: float = 1  # In decoding, the weight of a path whose island reaches a true end
+    end_bonus: float = 1  # With floors, the weight of a path for each true end in an island
     factors: Factors | None = None
     name: str = ""
     description: str = ""

@@ -24,7 +24,7 @@ VOCABULARY = {
     "percent": "percent|percent_modified|percentmeth|freqc",
     "fraction": "fraction|methylated_frequency",
     "context": "context|mc_class",
-    "name": "name",
+    "name": "name|mod|mod_code|modification",
     "haplotype": "type|haplotype",
     "group": "num_motifs_in_group|num_cpgs_in_group",
 }
@@ -66,6 +66,11 @@ class Layout(NamedTuple):
     @property
     def places(self) -> dict[str, int]:
         return {title: place for place, title in enumerate(self.columns) if title != UNUSED}
+
+    @property
+    def required_width(self) -> int:
+        """Only some of the files of a layout have a genotype."""
+        return len(self.titles.removesuffix(" genotype").split())
 
     def fits(self, fields: Sequence[str]) -> bool:
         return len(fields) in self.widths and all(

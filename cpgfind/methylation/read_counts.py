@@ -88,7 +88,7 @@ def _count(block: Block, title: str, place: int) -> Floats:
 
 
 def _level(block: Block, title: str, place: int) -> Floats:
-    values, most = block.numbers(place), LEVELS[title]
+    values, most = block.numbers(place, "%" if title == "percent" else ""), LEVELS[title]
     message = f"column {place + 1} must be a level from 0 to {most}"
     block.refuse((values < 0) | (values > most), message)
     return values / most

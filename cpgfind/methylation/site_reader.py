@@ -26,12 +26,11 @@ class MethylationReader:
 
     def __iter__(self) -> Iterator[SiteRows]:
         used = unwanted = 0
-        with open_table(self._path) as table:
+        with open_table(self._path, VOCABULARY) as table:
             if table.first is None:
                 raise FileError(self.source, "the file has no rows of positions and read counts")
-            layout = layout_of(table.first, table.header(VOCABULARY), self._layout)
-            needed = [*layout.columns, "genotype"].index("genotype")  # Only some files have that.
-            width = max(len(typical_fields(table.first)), needed)
+            layout = layout_of(table.first, table.header, self._layout)
+            width = max(len(typical_fields(table.first)), layout.required_width)
             for block in table:
                 _require_width(block, width)
                 wanted = wanted_rows(block, layout)

@@ -55,7 +55,7 @@ def provenance(
             "min_length": caller.min_length,
             "merge": options.merge,
             "floors": model.floors._asdict() if model.floors else None,
-            "end_bonus": model.end_bonus,
+            "end_bonus": model.end_bonus if model.floors else 1,
             "mask": sequences.mask,
             "regions": sequences.regions,
             "layout": layout,

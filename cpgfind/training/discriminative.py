@@ -86,9 +86,11 @@ def fit(
     rule = objective.rule(way * _descend(objective, task.progress))
     background = word_counts(symbols, segments, order).reshape(-1, 4)
     model = stochastic_model(rule, background / background.sum(axis=1, keepdims=True))
-    floors, edge = task.start.floors, SHARPNESS * rule.penalties[chains.ISLAND, chains.BACKGROUND]
-    bonus = float(f"{np.exp(_END_DISCOUNT * edge):.2g}") if floors else 1
-    return replace(model, min_length=task.start.min_length, floors=floors, end_bonus=bonus)
+    edge = SHARPNESS * rule.penalties[chains.ISLAND, chains.BACKGROUND]
+    bonus = float(f"{np.exp(_END_DISCOUNT * edge):.2g}")
+    return replace(
+        model, min_length=task.start.min_length, floors=task.start.floors, end_bonus=bonus
+    )
 
 
 class _Objective:

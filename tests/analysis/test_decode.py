@@ -242,12 +242,12 @@ def test_the_ends_of_short_contigs_attract_no_islands(model):
 
 
 def test_an_implausible_share_of_islands_is_reported_once(shell):
-    text = "".join(np.random.default_rng(0).choice(list("ACGT"), 60_000))
-    outcome = shell.attempt("decode", shell.write("a.fa", fasta({"a": text, "b": text})))
+    text = "".join(np.random.default_rng(0).choice(list("ACGT"), 40_000))
+    outcome = shell.attempt("decode", shell.write("a.fa", fasta(dict.fromkeys("abc", text))))
     assert outcome.status == 0
     assert outcome.errors.count("\n") == outcome.errors.count("cpgfind train") == 1
     assert shell.attempt("decode", SLICE).errors == ""
-    assert "implausible" in shell.attempt("decode", "a.fa", "--region", "b").errors
+    assert "implausible" in shell.attempt("decode", "a.fa", "--region=b", "--region=c").errors
 
 
 def test_rules_for_dna_apply_to_dna_alone(shell):

@@ -27,6 +27,10 @@ SAME_AS_CLEAN = {
     "spreadsheet_numbers": "rich\t9.000E+03\t1.0000E+04\nrich\t27000\t30000\n",
     "aligned": CLEAN.replace("rich\t9", "rich\t\t9"),
     "title": "My islands\t\t\n\nchrom\tstart\tend\n" + CLEAN,
+    "wordy_comment": "# filtered by length from left to right\n"
+    + CLEAN.replace("\n", "\ta\t0\t+\tb\n"),
+    "split_title": "Table S1\tCpG islands\n" + CLEAN,
+    "polars_titles": "column_1,column_2,column_3\n" + CLEAN.replace("\t", ","),
     "r_titles": "V1\tV2\tV3\n" + CLEAN,
     "ucsc": "#bin\tchrom\tchromStart\n585\trich\t9000\t10000\tCpG: 32\t1000\n"
     "585\trich\t27000\t30000\tCpG: 90\t3000\n",

@@ -206,8 +206,13 @@ def test_a_transcript_takes_the_name_of_one_with_the_same_start(shell):
         transcript 5 900 + gene_id "M"; transcript_id "new";
         transcript 5 300 + gene_id "M"; transcript_id "a"; note "x; gene_name y"; gene_name "A";
         transcript 9 900 + gene_id "M"; transcript_id "newer";
+        transcript 700 900 + gene_id "M"; transcript_id "b"; gene_name "B";
     """)
-    assert [[row[-1] for row in gene] for gene in genes_of(shell, text)] == [["A", "A"], ["M"]]
+    assert [[row[-1] for row in gene] for gene in genes_of(shell, text)] == [
+        ["A", "A"],
+        ["M"],
+        ["B"],
+    ]
 
 
 def test_whatever_is_passed_over_is_counted(shell, caplog):
@@ -221,3 +226,52 @@ def test_a_damaged_part_is_not_passed_over(shell):
     text = ENSEMBL_GTF + gff('exon x 5100 + gene_id "G3"; transcript_id "T4";')
     with pytest.raises(FileError, match="line 8: expected a position"):
         read_genes(shell.write("a", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        # A new isoform from StringTie, at a locus with one name.
+        (
+            'transcript 5 90 + gene_id "M"; transcript_id "a"; gene_name "A";\n'
+            'transcript 9 90 + gene_id "M"; transcript_id "b";',
+            [[(4, 90, "A"), (8, 90, "A")]],
+        ),
+        (
+            'transcript 5 90 + gene_id "A"; transcript_id "A";\n'
+            'transcript 9 90 + gene_id "A"; transcript_id "A_2";',
+            [[(4, 90, "A"), (8, 90, "A")]],
+        ),
+        (
+            'transcript 5 90 + gene_id "A"; transcript_id "a";\n'
+            'transcript 140 190 + gene_id "A"; transcript_id "b";',
+            [[(4, 90, "A"), (139, 190, "A")]],
+        ),
+        (
+            'exon 5 9 + gene_id "A"; transcript_id "a"; exon_number 1;\n'
+            'CDS 50 90 + gene_id "A"; transcript_id "a"; exon_number 1;',
+            [[(4, 90, "A")]],
+        ),
+        ("mRNA 5 90 + ID=a;Parent=g\nCDS 50 90 + ID=c", [[(4, 90, "g")]]),
+        ("mRNA 5 190 + ID=a;Parent=g\nsnoRNA 50 150 + ID=s;Parent=a", [[(4, 190, "g")]]),
+        ("mRNA 5 90 + ID=a;Parent=g\nrepeat_region 9 0 . ID=r", [[(4, 90, "g")]]),
+    ],
+)
+@pytest.mark.parametrize("ending", ["", ">1\nACGT\n"])
+def test_what_makes_one_gene(shell, text, expected, ending):
+    found = genes_of(shell, gff(text).replace("\tx\t", "\t\t" if ending else "\tx\t") + ending)
+    assert [[(row[1], row[2], row[4]) for row in gene] for gene in found] == expected
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "#chrom start end refseq score strand",
+        "chrom start end id score strand gene_type",
+        "#chr start end name",
+        "chrom start end name score orientation",
+    ],
+)
+def test_the_name_and_the_strand_stand_as_in_bed_unless_a_title_says_otherwise(shell, header):
+    text = header.replace(" ", "\t") + "\n1\t5\t90\tNM_1\t0\t-" + "\tcoding" * ("type" in header)
+    assert genes_of(shell, text) == [[("1", 5, 90, -1, "NM_1")]]

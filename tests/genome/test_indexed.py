@@ -11,7 +11,7 @@ import pytest
 from Bio import bgzf
 
 import cpgfind
-from cpgfind.genome import indexed, sequence_index
+from cpgfind.genome import depletion, indexed, sequence_index
 from tests.genome.test_sequence_reader import flat_file, two_bit
 from tests.helpers import CHR20, POOR, RICH, fasta, rows
 
@@ -42,6 +42,8 @@ def write_indexed(name, records, width=60, newline="\n", packed=False):
 def loaded(monkeypatch):
     """Counts the bases that are read through an index. A small margin has to grow often."""
     monkeypatch.setattr(indexed, "_FIRST_MARGIN", 50)
+    monkeypatch.setattr(depletion, "_TILE", 4000)
+    monkeypatch.setattr(depletion, "REACH", 8000)
     counts, letters = [], sequence_index._FastaIndex.letters
 
     def counting(self, record, start, end):

@@ -160,6 +160,39 @@ def test_a_file_that_only_resembles_a_layout_is_refused(shell, text, message):
         read(shell, text)
 
 
+@pytest.mark.parametrize("title", ["name", "mod_code", "whatever"])
+def test_modkit_is_filtered_whatever_its_codes_and_their_title(shell, title):
+    other = "2\t5\t6\t472552\t9\t+\t5\t6\t0\t9\t0\t0\t9\t0\t0\t0\t0\t0\n"
+    assert read(shell, MODKIT.replace("name", title, 1) + other) == read(shell, MODKIT)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Chromosome name,Start,End,Unmethylated,Total\n",
+        "#seqid\tfrom\tto\tunmethylated\ttotal\n",
+        "#chrom\tstart\tend\tmethylated\ttotal\nc\t1\t2\t3\t9\n#chrom\tstart\tend\tunmethylated\ttotal\n",
+    ],
+)
+def test_no_header_is_passed_over(shell, opening):
+    with pytest.raises(CpgfindError, match="header"):
+        read(shell, opening + "c\t7\t8\t6\t9\n".replace("\t", "," if "," in opening else "\t"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#chrom\tstart\tend\tunmethylated\ttotal\n# made by a script\nc\t7\t8\t6\t9\n",
+        "Sample name,chrom,start,methylated,total\nliver,c,7,3,9\n",
+        "chr pos base meth total context name percent\nc 7 C 3 9 promoter 12345 33%\n",
+        "chr\tpos\tmeth\ttotal\nc\t5\t\t\nc\t7\t3\t9\n",
+        "chr,pos,meth,total\nc,5,,\nc,7,3,9\n",
+    ],
+)
+def test_headers_as_people_write_them(shell, text):
+    assert read(shell, text) == [("c", 7, 0, 3, 9)]
+
+
 def test_rows_that_are_passed_over_are_counted(shell, caplog):
     caplog.set_level("INFO", "cpgfind")
     rows = read(shell, MODKIT)

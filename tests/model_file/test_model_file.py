@@ -104,7 +104,8 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         (CLEAN + "end: {A+: 0.1}\n", "row A+ sums to 1.1"),
         (CLEAN + "start: [0.5, 0.4]\n", "start sums to 0.9"),
         (CLEAN + "alphabet: AA\n", "line 5: the alphabet"),
-        (CLEAN + "novelty: 1\nformat: 3\n", "line 6: format 3 needs a newer cpgfind"),
+        (CLEAN + "novelty: 1\nformat: 4\n", "line 6: format 4 needs a newer cpgfind"),
+        (CLEAN + "end_bonus: 0.5\n", "line 5: 'end_bonus' must be a number from 1"),
         (CLEAN + "---\n" + CLEAN, "expected one model"),
         (CLEAN.replace("0.1]", "0.1"), "line 4: this is not valid YAML"),
         (LOOP, "line 2: the silent states form a loop: X -> Y -> X"),
@@ -183,7 +184,7 @@ def test_notes_stay_text_and_numbers_stay_numbers(shell):
         "a.yaml",
     )
     plain, model = yaml.safe_load(shell.read("a.yaml")), cpgfind.load_model("a.yaml")
-    assert (plain["format"], plain["name"], plain["description"]) == (2, "007", description)
+    assert (plain["format"], plain["name"], plain["description"]) == (3, "007", description)
     assert (model.name, model.description, model.training) == (
         "007",
         description,
@@ -251,3 +252,9 @@ def test_the_8_state_model_of_the_first_release_decodes_as_it_did():
     islands = cpgfind.decode(DATA / "chr20_slice.fa.gz", DATA / "human_0.1.0.yaml", min_length=500)
     assert islands[0][:3] == ("chr20", 259303, 260176)
     assert len(cpgfind.decode({"a": "A" * 5000}, DATA / "human_0.1.0.yaml")) == 1
+
+
+def test_a_file_of_format_3_opens_whole(shell):
+    cpgfind.save_model(cpgfind.load_model(DATA / "format_3.yaml"), "a.yaml")
+    assert cpgfind.load_model("a.yaml").end_bonus == 250
+    assert cpgfind.load_model(DATA / "format_2.yaml").end_bonus == 1

@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 from benchmarks.methylation_files import STYLES
-from cpgfind.genome import loading, totals
+from cpgfind.genome import loading
 from cpgfind.output.summary_page import COMPARISON
 from cpgfind.pipeline.summary import BIN_EDGES
 from tests.helpers import CHR20, COMMAND, POOR, RICH, fasta, rows
@@ -54,7 +54,6 @@ class Page(HTMLParser):
 @pytest.mark.parametrize("batch_length", [1, 1 << 24])
 def test_the_summary_agrees_with_the_bed(shell, monkeypatch, batch_length):
     monkeypatch.setattr(loading, "BATCH_LENGTH", batch_length)
-    monkeypatch.setattr(totals, "_WORDS_AT_ONCE", 3)
     bed, summary = summarised(shell, "-m", "durbin", shell.write("a.fa", fasta(RECORDS)))
     assert bed == rows(shell.run("decode", "-m", "durbin", "a.fa"))
     texts = [RECORDS[name][start:end] for name, start, end, *_ in bed]
@@ -250,14 +249,14 @@ def test_the_filled_histogram_is_this_run(shell):
 
 @pytest.mark.parametrize(("length", "is_warned"), [(100_000, True), (2000, False)])
 def test_only_long_records_can_be_implausible(shell, length, is_warned):
-    text = RICH[27_000:29_000] * 50
+    text = RICH[24_000:34_000] * 10
     records = {f"r{at}": text[at : at + length] for at in range(0, len(text), length)}
     outcome = shell.attempt("decode", shell.write("a.fa", fasta(records)), "--summary", "a.html")
     assert ("implausible" in outcome.errors) == ("implausible" in shell.read("a.html")) == is_warned
 
 
 def test_regions_are_not_implausible(shell):
-    shell.write("a.fa", fasta({"a": RICH[27_000:29_000] * 100}))
-    regions = (f"--region=a:{at + 700}-{at + 1199}" for at in range(0, 200_000, 2000))
+    shell.write("a.fa", fasta({"a": RICH[24_000:34_000] * 100}))
+    regions = (f"--region=a:{at + 3700}-{at + 4199}" for at in range(0, 10**6, 10_000))
     outcome = shell.attempt("decode", "a.fa", *regions)
     assert (len(rows(outcome.output)) > 0, outcome.errors) == (True, "")

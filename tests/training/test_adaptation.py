@@ -172,8 +172,9 @@ def taught(monkeypatch):
     """What the fit is given, in place of fitting it."""
     given = {}
 
-    def fit(task, segments, teachers, from_start, copies=1):
+    def fit(task, segments, teachers, from_start, copies, excess_odds):
         given.update(bases=(segments[:, 1] - segments[:, 0]).sum(), copies=copies)
+        given.update(labels=teachers[0].regions, odds=excess_odds, floors=task.start.floors)
         return task.start
 
     monkeypatch.setattr(discriminative, "fit", fit)
@@ -197,3 +198,73 @@ def test_copies_of_a_locus_are_no_more_evidence_than_one(caplog):
         cpgfind.train(dict.fromkeys(names, CHR20[60_000:400_000]))
     once, thrice = re.findall(r"so few islands to learn from \((\d+)\)", caplog.text)
     assert once == thrice
+
+
+@pytest.mark.parametrize(("copies", "fate"), [(2, "kept"), (4, "left_out"), (5, "set_aside")])
+def test_a_call_with_a_few_copies_is_taught_neither_way(taught, copies, fate):
+    island = shuffled(np.random.default_rng(0), RICH[27_600:28_600])
+    genome = {"rest": CHR20[300_000:800_000]}
+    alone = cpgfind.train(genome).training["calls"]
+    account = cpgfind.train(genome | dict.fromkeys("abcde"[:copies], island)).training["calls"]
+    assert account == alone | {fate: alone[fate] + copies}
+    is_taught = taught["bases"] > 500_000 + len(island) - 1500 * alone["left_out"]
+    assert is_taught == (fate != "left_out")
+
+
+def test_a_contaminant_is_left_out(shell):
+    genome = {"a": CHR20[60_000:400_000]}
+    shell.write("clean.fa", fasta(genome))
+    bacterium = "".join(np.random.default_rng(0).choice(BASES, 200_000))
+    outcome = shell.attempt("train", shell.write("a.fa", fasta(genome | {"bug": bacterium})))
+    assert outcome.output == shell.run("train", "clean.fa")
+    assert re.search("200,000 bases are not depleted.* left out.* in bug", outcome.errors)
+
+
+@pytest.fixture(scope="module")
+def fish():
+    """Contigs whose promoter, in the middle, is rich in CpG but too poor in G+C for the floors."""
+    random = np.random.default_rng(0)
+
+    def contig():
+        promoter = random.choice(["CG", *"ATATATATATATGCGC"], 750)
+        return shuffled(random, POOR) + "".join(promoter)[:800] + shuffled(random, POOR)
+
+    return {f"c{number}": contig() for number in range(400)}
+
+
+def starts(shell, names, at=3400):
+    return shell.write("starts.bed", "".join(f"{name}\t{at}\t{at + 1}\n" for name in names))
+
+
+def test_genes_teach_promoters_that_the_model_misses(shell, fish):
+    seen, unseen = dict(list(fish.items())[:300]), dict(list(fish.items())[300:])
+    model = cpgfind.train(seen, genes=starts(shell, seen))
+    assert len(cpgfind.decode(unseen)) < 10
+    calls = cpgfind.decode(unseen, model)
+    assert sum(call.start < 3400 < call.end for call in calls) > 90
+    assert all(call.start > 2600 and call.end < 4200 for call in calls)
+    assert model.floors.gc < 0.4
+    assert model.training["genes"] == {"starts": 300, "added": pytest.approx(300, abs=10)}
+
+
+def test_starts_that_are_no_richer_than_chance_add_nothing(shell, fish, taught):
+    model = cpgfind.train(fish | {"a": RICH}, genes=starts(shell, fish, at=1000))
+    assert model.training["genes"]["added"] == 0
+    assert taught["floors"] == cpgfind.load_model("mammal").floors
+
+
+def test_an_added_promoter_stands_for_two_and_a_set_of_promoters_for_a_genome(shell, fish, taught):
+    cpgfind.train(fish, genes=starts(shell, list(fish)[:50]))
+    assert taught["odds"] == pytest.approx(0.5, abs=0.05)
+    part = {name: text[2000:4800] for name, text in fish.items()}
+    part |= {f"{name}b": text[:900] for name, text in fish.items()}
+    cpgfind.train(part, genes=starts(shell, fish, at=1400))
+    assert taught["odds"] == pytest.approx(800 / 2900 * 9, rel=0.1)
+
+
+def test_decode_points_to_training_when_few_genes_start_in_an_island(shell, fish):
+    options = shell.write("a.fa", fasta(fish)), "--genes", starts(shell, fish)
+    assert "`cpgfind train --genes`" in shell.attempt("decode", *options, "-oa.tsv").errors
+    shell.run("train", *options, "-o", "a.yaml")
+    assert shell.attempt("decode", *options, "-oa.tsv", "-m", "a.yaml").errors == ""
+    assert shell.attempt("train", *options, "--method", "baum-welch").status == 2
