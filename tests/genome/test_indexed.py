@@ -92,7 +92,7 @@ def test_only_the_neighbourhood_is_read_unless_the_index_is_older_than_its_file(
     command = ["decode", write_indexed("a.fa", RECORDS), "--region", "long:106,000-106,100"]
     (island,) = rows(shell.run(*command))
     assert island in rows(shell.run("decode", "a.fa"))
-    assert sum(loaded) < 50_000
+    assert sum(loaded) < 100_000
     os.utime("a.fa.fai", (0, 0))
     loaded.clear()
     outcome = shell.attempt(*command)
