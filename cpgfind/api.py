@@ -178,6 +178,7 @@ def plot(
     model: ModelSource = DEFAULT_MODEL,
     *,
     region: str | None = None,
+    compare: str | Iterable[str] = (),
     tracks: Intervals | Iterable[Intervals] | None = None,
     **options: Unpack[SearchOptions],
 ) -> "Figure":
@@ -186,10 +187,11 @@ def plot(
     from cpgfind.pipeline.view import view_of
 
     files = [_intervals(each, allow_sites=True) for each in _sets_of_intervals(tracks)]
+    compared = [compare] if isinstance(compare, str) else list(compare)
     if region is not None:
         sequences = copy(Sequences.of(sequences))
         sequences.regions = region_texts(region)
-    return draw(view_of(_search(sequences, model, **options), files))
+    return draw(view_of(_search(sequences, model, **options), files, compared))
 
 
 def flanks(

@@ -8,11 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from cpgfind.analysis import probability
+from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.analysis.scoring import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.options import (
     DECODING_METHODS,
+    LARGEST,
+    STANDARD_METHODS,
     refuse,
     require_choice,
     require_range,
@@ -61,23 +64,31 @@ class IslandCaller:
         self.model, self.options = model, options
         self.engine = island_engine(model, threads)
         self.threshold = 0.5 if options.threshold is None else options.threshold
-        self.min_length = model.min_length if options.min_length is None else options.min_length
+        self.is_standard = options.method in STANDARD_METHODS
+        own_min_length = 0 if self.is_standard else model.min_length
+        self.min_length = own_min_length if options.min_length is None else options.min_length
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
-        self.floors = None if options.threshold == 0 else model.floors
+        self.floors = None if self.is_standard or options.threshold == 0 else model.floors
         self.count = self.covered = self._judged = self._judged_in_islands = 0
 
     def reach(self, margin: int = 0) -> Reach:
         """What the islands within a margin of a region depend on."""
-        return Reach(self.floors, margin, self.options.merge)
+        return Reach(self.floors, LARGEST if self.is_standard else margin, self.options.merge)
 
     def call(self, batch: Batch) -> Integers:
         """The islands in the batch's wanted segments, as intervals."""
-        with batch.naming_failures():
-            found = [runs[runs[:, 2] == 1, :2] for runs in self._runs(batch)]
-        islands = np.concatenate([np.empty((0, 2), np.int64), *found])
-        segments = intervals.locate(batch.segments, islands[:, 0])
-        near = islands[1:, 0] - islands[:-1, 1] <= self.options.merge
-        islands = intervals.join(islands, near & (segments[1:] == segments[:-1]))
+        if self.is_standard:
+            islands = standard_islands(self.options.method, batch)
+        else:
+            with batch.naming_failures():
+                found = [runs[runs[:, 2] == 1, :2] for runs in self._runs(batch)]
+            islands = np.concatenate([np.empty((0, 2), np.int64), *found])
+        # A standard definition may give two islands that touch, and they stay two.
+        if self.options.merge or not self.is_standard:
+            edges = islands[:-1, 1] - 1, islands[1:, 0]
+            before, after = (intervals.locate(batch.segments, edge) for edge in edges)
+            is_near = islands[1:, 0] - islands[:-1, 1] <= self.options.merge
+            islands = intervals.join(islands, is_near & (before == after))
         return islands[intervals.lengths(islands) >= self.min_length]
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
@@ -98,13 +109,15 @@ class IslandCaller:
 
         The islands include all those within `margin` of the wanted region.
         """
-        for batch in batches:
+        for read in batches:
+            batch = as_seen_by(self.options.method, read)
             islands = self.call(batch.widened(margin))
             self.count += len(batch.touching(islands))
             self.covered += intervals.total(batch.touching(islands))
-            if dna.is_dna(batch.alphabet):
+            if dna.is_dna(batch.alphabet) and not self.is_standard:
                 self._judge(batch, islands)
             yield batch, islands
+            batch.release()
         if self.is_implausible:
             log.warning(
                 "islands cover %.0f%% of the input, which is implausible: it may have little CpG "

@@ -4,6 +4,7 @@ import click
 
 from cpgfind.cli import shared
 from cpgfind.cli.command import command
+from cpgfind.core.options import STANDARD_METHODS
 from cpgfind.formats.output_streams import OutputFiles
 
 
@@ -35,6 +36,12 @@ from cpgfind.formats.output_streams import OutputFiles
     type=shared.INPUT,
     metavar="BED",
     help="Draw these intervals beneath; may be repeated.",
+)
+@click.option(
+    "--compare",
+    multiple=True,
+    type=click.Choice(STANDARD_METHODS),
+    help="Draw the islands of this standard definition beneath; may be repeated.",
 )
 @shared.evidence
 @shared.calling

@@ -128,7 +128,7 @@ calling = together(
         type=click.Choice(DECODING_METHODS),
         default="viterbi",
         show_default=True,
-        help="Follow the best path, or each base's probability.",
+        help="Follow the model's best path, or each base's probability, or a standard definition.",
     ),
     click.option(
         "--threshold",

@@ -9,7 +9,8 @@ DEFAULT_MODEL = "mammal"
 EIGHT_STATE_MODEL = "human"
 # The trained models are made for decoding, and enter an island once in a gigabase.
 SIMULATED_MODEL = "durbin"
-DECODING_METHODS = ("viterbi", "posterior")
+STANDARD_METHODS = ("ucsc", "takai-jones", "gardiner-garden")
+DECODING_METHODS = ("viterbi", "posterior", *STANDARD_METHODS)
 UPDATES = ("tied", "all")
 UNLABELLED_POLICIES = ("auto", "skip", "background")
 DISTRIBUTIONS = {

@@ -7,8 +7,8 @@ lower bit of each pair, for 28 bases at once.
 
 import cython
 from cython import address, bint, p_const_uchar, pointer
+from cython.cimports.cpgfind.hmm._recurrence import Bases, count_bases, count_flags, flags_of
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint64_t
-from cython.cimports.libc.string import memcpy
 
 # Windows of `size` bases start from `first` up to `end`, and must reach both counts.
 Search = cython.struct(first=int64_t, end=int64_t, size=int64_t, cpg=int64_t, gc=int64_t)
@@ -31,42 +31,11 @@ def _passes(surplus: Surplus) -> bint:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _word(data: p_const_uchar, position: int64_t) -> uint64_t:
-    """At least 29 bases, from this position on."""
-    word: uint64_t = 0
-    memcpy(address(word), data + (position >> 2), 8)
-    return word >> 2 * (position & 3)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _first(count: int64_t) -> uint64_t:
-    """A flag for each of the first bases."""
-    return cython.cast(uint64_t, 0x5555555555555555) >> (64 - 2 * count)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _flags(data: p_const_uchar, position: int64_t, count: int64_t) -> Flags:
     """For up to 28 bases: whether each starts a CpG, and whether it is G or C."""
-    low: uint64_t = _word(data, position)
-    high: uint64_t = low >> 1
-    wanted: uint64_t = _first(count)
-    return Flags(low & ~high & (high & ~low) >> 2 & wanted, (low ^ high) & wanted)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _count(flags: uint64_t) -> int64_t:
-    flags = (flags + (flags >> 2)) & cython.cast(uint64_t, 0x3333333333333333)
-    flags = (flags + (flags >> 4)) & cython.cast(uint64_t, 0x0F0F0F0F0F0F0F0F)
-    return flags * cython.cast(uint64_t, 0x0101010101010101) >> 56
+    is_c: uint64_t = flags_of(data, position, count, 1)
+    is_cpg: uint64_t = is_c & flags_of(data, position, 29, 2) >> 2
+    return Flags(is_cpg, is_c | flags_of(data, position, count, 2))
 
 
 @cython.cfunc
@@ -90,8 +59,8 @@ def _surplus(data: p_const_uchar, search: Search, start: int64_t) -> Surplus:
     end: int64_t = start + search.size
     while start < end:
         inside: Flags = _flags(data, start, min(_AT_ONCE, end - start))
-        surplus.cpg += _count(inside.cpg)
-        surplus.gc += _count(inside.gc)
+        surplus.cpg += count_flags(inside.cpg)
+        surplus.gc += count_flags(inside.gc)
         start += _AT_ONCE
     surplus.cpg -= _flags(data, end - 1, 1).cpg  # Its G would lie outside.
     return surplus
@@ -104,10 +73,10 @@ def _surplus(data: p_const_uchar, search: Search, start: int64_t) -> Surplus:
 def _pass_over(data: p_const_uchar, search: Search, start: int64_t, cpg: int64_t) -> int64_t:
     """Hurry through windows that are short of CpG, as most are. Returns the start of the next."""
     while start + _AT_ONCE < search.end:
-        cpg += _count(_flags(data, start + search.size - 1, _AT_ONCE).cpg)
+        cpg += count_flags(_flags(data, start + search.size - 1, _AT_ONCE).cpg)
         if cpg >= 0:
             break
-        cpg -= _count(_flags(data, start, _AT_ONCE).cpg)
+        cpg -= count_flags(_flags(data, start, _AT_ONCE).cpg)
         start += _AT_ONCE
     return start
 
@@ -128,8 +97,12 @@ def _slide(data: p_const_uchar, search: Search, last: pointer[int64_t]) -> point
             _flags(data, start + search.size - 1, count).cpg,
             _flags(data, start + search.size, count).gc,
         )
-        most: Surplus = Surplus(here.cpg + _count(entering.cpg), here.gc + _count(entering.gc))
-        after: Surplus = Surplus(most.cpg - _count(leaving.cpg), most.gc - _count(leaving.gc))
+        most: Surplus = Surplus(
+            here.cpg + count_flags(entering.cpg), here.gc + count_flags(entering.gc)
+        )
+        after: Surplus = Surplus(
+            most.cpg - count_flags(leaving.cpg), most.gc - count_flags(leaving.gc)
+        )
         if _passes(most):
             # Windows between two that pass would add nothing to what those cover.
             has_next: bint = start + count < search.end and count <= search.size
@@ -177,29 +150,21 @@ def cover(
     return (last - address(found[0, 0])) // 2
 
 
-def count_bases(
+def add_up(
     data: cython.const[uint8_t][::1],
-    c: uint64_t,
-    g: uint64_t,
+    c: cython.int,
+    g: cython.int,
     stretches: int64_t[:, ::1],
     counts: int64_t[:, ::1],
 ) -> None:
     """Add up C, G and CpG, whose symbols are given, for each row of (start, end, row of counts)."""
-    ones: uint64_t = _first(32)
     row: int64_t
     with cython.nogil:
         for row in range(stretches.shape[0]):
+            last: int64_t = stretches[row, 1] - 1
+            before: Bases = count_bases(address(data[0]), stretches[row, 0], last, c, g)
+            at_end: Bases = count_bases(address(data[0]), last, last + 1, c, g)
             tally: pointer[int64_t] = address(counts[stretches[row, 2], 0])
-            position: int64_t = stretches[row, 0]
-            while position < stretches[row, 1]:
-                left: int64_t = stretches[row, 1] - position
-                word: uint64_t = _word(address(data[0]), position)
-                not_c: uint64_t = word ^ c * ones
-                not_g: uint64_t = word ^ g * ones
-                # One base more is looked at, as the G of the last CpG.
-                is_g: uint64_t = ~(not_g | not_g >> 1) & _first(min(_AT_ONCE + 1, left))
-                is_c: uint64_t = ~(not_c | not_c >> 1) & _first(min(_AT_ONCE, left))
-                tally[0] += _count(is_c)
-                tally[1] += _count(is_g & _first(_AT_ONCE))
-                tally[2] += _count(is_c & is_g >> 2)
-                position += _AT_ONCE
+            tally[0] += before.c + at_end.c
+            tally[1] += before.g + at_end.g
+            tally[2] += before.cpg  # The G of one at the end would lie outside.

@@ -35,6 +35,7 @@ class Batch:
     wanted: Integers | None = None  # The regions to give output for, if not all of it.
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
+    lower_case: Integers | None = None  # Under a mask: every run, long enough to be hidden or not.
 
     @cached_property
     def lengths(self) -> Integers:
@@ -73,6 +74,14 @@ class Batch:
     def release(self) -> None:
         """Free the sequence now. Loop variables along the pipeline would hold it a while longer."""
         self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
+
+    def wholly_masked(self) -> "Batch":
+        """The same batch, with even the shortest masked stretches unknown."""
+        if self.lower_case is None or not len(self.lower_case):
+            return self
+        symbols = self.symbols.hiding(self.lower_case, copy=True)
+        segments = dna.between_gaps(self.records, symbols.unknown)
+        return replace(self, symbols=symbols, segments=segments, lower_case=None)
 
     def widened(self, margin: int) -> "Batch":
         """The same batch, with wanted regions that reach further each way within their records."""

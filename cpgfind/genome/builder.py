@@ -74,10 +74,11 @@ class BatchBuilder:
         starts = np.concatenate(self.starts)
         ends = np.append(starts - 1, self.packer.length)[1:]
         records = intervals.between(starts, ends)
-        if self.masked is not None:
-            runs = intervals.union(np.concatenate(self.masked))
-            self.packer.hide(dna.gaps_among(runs, records, dna.SHORTEST_MASKED_GAP))
         symbols = replace(self.packer.finish(), true_ends=records.ravel())
+        lower_case = intervals.union(np.concatenate(self.masked or [records[:0]]))
+        if len(lower_case):
+            gaps = dna.gaps_among(lower_case, records, dna.SHORTEST_MASKED_GAP)
+            symbols = symbols.hiding(gaps, copy=False)
         segments = dna.between_gaps(records, symbols.unknown)
         return Batch(
             symbols,
@@ -88,6 +89,7 @@ class BatchBuilder:
             self.first_number,
             alphabet=self.alphabet,
             aliases=self.aliases,
+            lower_case=lower_case,
         )
 
 

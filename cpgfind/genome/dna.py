@@ -88,6 +88,6 @@ def composition(symbols: Symbols, alphabet: str, stretches: Integers) -> Composi
     known = intervals.subtract(intervals.numbered(stretches), symbols.unknown)
     counts = np.zeros((len(stretches), 3), np.int64)
     c, g = map(alphabet.upper().index, "CG")
-    _windows.count_bases(symbols.data, c, g, known, counts)
+    _windows.add_up(symbols.data, c, g, known, counts)
     sizes = sum_by(known[:, 2], intervals.lengths(known), len(stretches)).astype(np.int64)
     return Composition(sizes, *counts.T)

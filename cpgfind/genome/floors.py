@@ -11,18 +11,21 @@ from cpgfind.core.threads import ordered_map
 from cpgfind.genome import _windows
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.model import FLOORS_NEED, MOST_CPG, Floors, Model
+from cpgfind.hmm.symbols import Symbols
 
 _TASK_LENGTH = 1 << 23
 
 
 def eligible(batch: Batch, segments: Integers, floors: Floors | None, threads: int) -> Integers:
-    """The eligible stretches of the segments, with the segments' further columns.
-
-    A segment shorter than the window is its own window. An unknown base is neither C nor G.
-    """
+    """The eligible stretches of the segments, with the segments' further columns."""
     if floors is None:
         return segments
-    symbols, segments = batch.symbols, intervals.subtract(segments, batch.undepleted)
+    depleted = intervals.subtract(segments, batch.undepleted)
+    return in_rich_windows(batch.symbols, depleted, floors, threads)
+
+
+def in_rich_windows(symbols: Symbols, segments: Integers, floors: Floors, threads: int) -> Integers:
+    """A segment shorter than the window is its own window. An unknown base is neither C nor G."""
     symbols.check(segments)
     sizes = np.minimum(intervals.lengths(segments), floors.window)
     # The margin keeps 0.07 x 100 from being rounded up to 8.

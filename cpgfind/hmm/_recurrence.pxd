@@ -13,6 +13,9 @@ ctypedef struct Step:  # A row of Topology.steps
 ctypedef struct Block:  # A row of Blocks.rows
     int64_t start, end, segment, segment_start, segment_end, checkpoint, at_true_start, at_true_end
 
+ctypedef struct Bases:  # A CpG counts if its C does.
+    int64_t c, g, cpg
+
 ctypedef struct Leg:
     int64_t start, moves, span, step, width, row
     bint dense
@@ -78,3 +81,26 @@ cdef inline int64_t key_of(Leg leg, int64_t move) noexcept nogil:
 cdef inline Step* step_of(Steps steps, Leg leg, int64_t move) noexcept nogil:
     cdef int64_t number = leg.step if leg.step >= 0 else steps.clean_steps[key_of(leg, move)]
     return <Step*> &steps.rows[number, 0]
+
+# On symbols of two bits, a word of flags has one in the lower bit of each pair, for up to 28.
+
+cdef inline uint64_t flags_of(const uint8_t* data, int64_t first, int64_t count, int symbol) noexcept nogil:
+    cdef uint64_t ones = 0x5555555555555555
+    cdef uint64_t differing = bits_at(data, 2 * first, <uint64_t> -1) ^ symbol * ones
+    return ~(differing | differing >> 1) & ones >> (64 - 2 * count)
+
+cdef inline int64_t count_flags(uint64_t flags) noexcept nogil:
+    flags = (flags + (flags >> 2)) & <uint64_t> 0x3333333333333333
+    flags = (flags + (flags >> 4)) & <uint64_t> 0x0F0F0F0F0F0F0F0F
+    return flags * <uint64_t> 0x0101010101010101 >> 56
+
+cdef inline Bases count_bases(const uint8_t* data, int64_t start, int64_t end, int c, int g) noexcept nogil:
+    cdef Bases found = Bases(0, 0, 0)
+    cdef uint64_t is_c
+    while start < end:
+        is_c = flags_of(data, start, min(28, end - start), c)
+        found.c += count_flags(is_c)
+        found.g += count_flags(flags_of(data, start, min(28, end - start), g))
+        found.cpg += count_flags(is_c & flags_of(data, start, 29, g) >> 2)
+        start += 28
+    return found

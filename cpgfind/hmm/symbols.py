@@ -1,7 +1,7 @@
 """Sequences of symbols, packed into as few bits as their alphabet needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,14 @@ class Symbols:
         return (
             np.append(self.true_ends, -1)[np.searchsorted(self.true_ends, positions)] == positions
         )
+
+    def hiding(self, stretches: Integers, copy: bool) -> "Symbols":
+        """With these stretches unknown too. Without `copy`, these symbols are used up."""
+        self.check(stretches)
+        data = self.data.copy() if copy else self.data
+        _symbols.erase(data, self.bits, np.ascontiguousarray(stretches))
+        unknown = intervals.union(np.concatenate((self.unknown, stretches)))
+        return replace(self, data=data, unknown=unknown)
 
     def at(self, positions: Integers) -> Integers:
         """The symbols at some positions, with UNKNOWN for unknown ones."""
@@ -115,12 +123,6 @@ class Packer:
         needed = (self.length + count) * self._bits // 8 + _PADDING
         if needed > len(self._data):
             self._data.resize(needed + _RESERVED_BYTES // 16, refcheck=False)
-
-    def hide(self, stretches: Integers) -> None:
-        """Make stretches that are already packed unknown."""
-        Symbols(self._data, self._bits, self.length, stretches).check(stretches)
-        _symbols.erase(self._data, self._bits, np.ascontiguousarray(stretches))
-        self._unknown = [intervals.union(np.concatenate([*self._unknown, stretches]))]
 
     def finish(self) -> Symbols:
         runs = np.concatenate(self._unknown)

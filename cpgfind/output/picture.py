@@ -61,7 +61,12 @@ def draw(view: View) -> Figure:
         stack = figure.subplots(len(heights), sharex=True, height_ratios=list(heights.values()))
         panels = dict(zip(heights, stack, strict=True))
         _posterior(panels["posterior"], caller, batch, step, origin)
-        _features(panels["islands"], islands, "islands", _ISLAND)
+        _features(
+            panels["islands"],
+            islands,
+            caller.options.method if caller.is_standard else "islands",
+            _ISLAND,
+        )
         if genes:
             _features(panels["genes"], genes, "genes", _GENE)
         if found.sites:

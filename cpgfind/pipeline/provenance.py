@@ -41,6 +41,7 @@ def provenance(
 ) -> dict[str, Any]:
     """The options are those in force, whether they were given or are the model's own."""
     model, options, sequences = caller.model, caller.options, pipeline.sequences
+    floors = None if caller.is_standard else model.floors
     return {
         "version": __version__,
         "model": {
@@ -54,8 +55,8 @@ def provenance(
             "threshold": caller.threshold if options.method == "posterior" else None,
             "min_length": caller.min_length,
             "merge": options.merge,
-            "floors": model.floors._asdict() if model.floors else None,
-            "end_bonus": model.end_bonus if model.floors else 1,
+            "floors": floors._asdict() if floors else None,
+            "end_bonus": model.end_bonus if floors else 1,
             "mask": sequences.mask,
             "regions": sequences.regions,
             "layout": layout,

@@ -77,7 +77,7 @@ class IslandSearch:
 
     def _advise_on(self, counts: Counter[str]) -> None:
         model, share = self.caller.model, counts["starting_in_island"] / max(1, counts["genes"])
-        could_learn = model.floors and "genes" not in model.training
+        could_learn = self.caller.floors and "genes" not in model.training
         if could_learn and counts["genes"] >= _ENOUGH_GENES and share < _FEW_STARTS:
             log.warning(
                 "only %.0f%% of the genes start in an island, against half or more in a mammal. In "

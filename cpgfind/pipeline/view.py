@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
+from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
+from cpgfind.core.options import STANDARD_METHODS, require_choice
 from cpgfind.errors import CpgfindError, OptionError
 from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome.placement import Placer
@@ -26,7 +28,10 @@ class View(NamedTuple):
     model_name: str
 
 
-def view_of(search: IslandSearch, tracks: Sequence[IntervalFile]) -> View:
+def view_of(search: IslandSearch, tracks: Sequence[IntervalFile], compared: Sequence[str]) -> View:
+    """`compared` names the standard definitions whose islands are to be drawn too."""
+    for method in compared:
+        require_choice("`compare`", method, STANDARD_METHODS)
     if len(search.pipeline.sequences.regions) > 1:
         raise OptionError("a picture is of one `region`")
     placers, view, names = list(map(Placer, tracks)), None, list[str]()
@@ -41,6 +46,9 @@ def view_of(search: IslandSearch, tracks: Sequence[IntervalFile]) -> View:
         if len(batch.wanted):
             titles = (PurePath(file.source).name for file in tracks)
             shown_tracks = list(zip(titles, boxes, strict=True))
+            for method in compared:
+                islands = standard_islands(method, as_seen_by(method, batch))
+                shown_tracks.append((method, batch.clipped(islands)))
             view = View(replace(found, batch=batch), shown_tracks, model_name(search.pipeline))
     if view is None:
         raise CpgfindError("the record is empty, so there is nothing to draw")
