@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         state_path,
         summary,
         train,
+        trellis,
         unmethylated,
         with_duration,
     )
@@ -53,6 +54,7 @@ __all__ = [
     "state_path",
     "summary",
     "train",
+    "trellis",
     "unmethylated",
     "with_duration",
 ]

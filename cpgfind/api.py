@@ -89,11 +89,20 @@ class UnmethylatedRegion(NamedTuple):
 
 
 class Score(NamedTuple):
+    """What does not apply to the model is None. The last four are numbers of islands."""
+
     sequence: str
     length: int
     log_likelihood: float
     viterbi_log_probability: float
     log_odds_bits_per_base: float | None = None
+    cpg_count: int | None = None
+    gc_fraction: float | None = None
+    observed_expected: float | None = None
+    islands: int | None = None
+    ucsc: int | None = None
+    takai_jones: int | None = None
+    gardiner_garden: int | None = None
 
 
 def _has_sites(model: Model | None) -> bool:
@@ -114,6 +123,13 @@ def _sets_of_intervals(given: Any) -> list[Any]:
         return [given]
     items = list(given)
     return [items] if not items or is_interval(items[0]) else items
+
+
+def _within(sequences: Source, region: str | None) -> Sequences:
+    limited = copy(Sequences.of(sequences))
+    if region is not None:
+        limited.regions = region_texts(region)
+    return limited
 
 
 def _rows(kind: Callable[..., Row], tables: Iterable[Table]) -> list[Row]:
@@ -188,10 +204,7 @@ def plot(
 
     files = [_intervals(each, allow_sites=True) for each in _sets_of_intervals(tracks)]
     compared = [compare] if isinstance(compare, str) else list(compare)
-    if region is not None:
-        sequences = copy(Sequences.of(sequences))
-        sequences.regions = region_texts(region)
-    return draw(view_of(_search(sequences, model, **options), files, compared))
+    return draw(view_of(_search(_within(sequences, region), model, **options), files, compared))
 
 
 def flanks(
@@ -236,7 +249,17 @@ def score(
     sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
 ) -> list[Score]:
     """Score each record. Log probabilities are in nats."""
-    return _rows(Score, Pipeline(sequences, model, threads=threads).scores())
+    tables = Pipeline(sequences, model, threads=threads).scores()
+    titles = "name", *Score._fields[1:]
+    padded = ({t: each.get(t, np.full(len(each["name"]), None)) for t in titles} for each in tables)
+    return _rows(Score, padded)
+
+
+def trellis(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, region: str | None = None
+) -> dict[str, NDArray[Any]]:
+    """The Viterbi, forward and backward tables of a record or a region, as the TSV's columns."""
+    return as_arrays(list(Pipeline(_within(sequences, region), model).trellis()))
 
 
 def sample(
@@ -274,7 +297,7 @@ def simulate(
     lengths = np.zeros(count + 1, np.int64)
     np.maximum.at(lengths, places[:, 2], places[:, 1])
     bounds = enumerate(pairwise(np.cumsum(lengths).tolist()), 1)
-    sequences = {f"{simulation.NAME_PREFIX}{n}": text[start:end] for n, (start, end) in bounds}
+    sequences = {simulation.record_name(n): text[start:end] for n, (start, end) in bounds}
     return sequences, _rows(Run, labels)
 
 

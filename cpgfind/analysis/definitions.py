@@ -4,6 +4,7 @@ To each of them, an unknown base is a base that is neither C nor G.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,34 +16,33 @@ from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import in_rich_windows
 from cpgfind.hmm.model import Floors
+from cpgfind.hmm.symbols import Symbols
 
 # No kernel reports anything shorter.
 _SHORTEST = 200
 
 
-def _found(kernel: Callable[..., int], batch: Batch, stretches: Integers) -> Integers:
-    batch.symbols.check(stretches)
+def _found(kernel: Callable[..., int], symbols: Symbols, stretches: Integers) -> Integers:
+    symbols.check(stretches)
     found = np.empty((intervals.total(stretches) // _SHORTEST + 1, 2), np.int64)
-    return found[: kernel(batch.symbols.data, np.ascontiguousarray(stretches), found)].copy()
+    return found[: kernel(symbols.data, np.ascontiguousarray(stretches), found)].copy()
 
 
-def _ucsc(batch: Batch, records: Integers) -> Integers:
+def _ucsc(symbols: Symbols, records: Integers) -> Integers:
     """Micklem and Hillier's. A running sum gains 17 at a CpG and loses 1 at any other base.
 
     When it is back at 0, the candidate runs from its first CpG to the one with the highest sum, and
     the search starts afresh after that. It is kept if, over its whole length, it has over 200
     bases, over 50% G+C, and an observed/expected over 0.6.
     """
-    candidates = _found(_definitions.highest_sums, batch, records)
-    bases, lengths = (
-        dna.composition(batch.symbols, dna.BASES, candidates),
-        intervals.lengths(candidates),
-    )
+    candidates = _found(_definitions.highest_sums, symbols, records)
+    bases = dna.composition(symbols, dna.BASES, candidates)
+    lengths = intervals.lengths(candidates)
     has_cpg = 10.0 * bases.cpg * lengths > 6.0 * bases.c * bases.g
     return candidates[(2 * bases.gc > lengths) & has_cpg]
 
 
-def _takai_jones(batch: Batch, records: Integers) -> Integers:
+def _takai_jones(symbols: Symbols, records: Integers) -> Integers:
     """A stretch is *rich* with 55% G+C, an observed/expected of 0.65, and 7 CpGs.
 
     A window of 200 bases slides until it is rich, and more are added while they are. The whole is
@@ -50,18 +50,18 @@ def _takai_jones(batch: Batch, records: Integers) -> Integers:
     again, unless that would leave under 200 bases. An island has 500 bases or more.
     """
     long_enough = records[intervals.lengths(records) >= 500]
-    stretches = in_rich_windows(batch.symbols, long_enough, Floors(7 / 200, 0.55, 200), threads=1)
-    found = _found(_definitions.rich_stretches, batch, stretches)
+    stretches = in_rich_windows(symbols, long_enough, Floors(7 / 200, 0.55, 200), threads=1)
+    found = _found(_definitions.rich_stretches, symbols, stretches)
     return found[intervals.lengths(found) >= 500]
 
 
-def _gardiner_garden(batch: Batch, records: Integers) -> Integers:
+def _gardiner_garden(symbols: Symbols, records: Integers) -> Integers:
     """As EMBOSS 6.6's newcpgreport runs it, at its defaults.
 
     It marks a base if the windows of 100 around it average over 50% G+C and an observed/expected
     over 0.6. Its average adds up 11 windows and divides by 10. An island is 200 or more in a row.
     """
-    return _found(_definitions.marked_runs, batch, records)
+    return _found(_definitions.marked_runs, symbols, records)
 
 
 DEFINITIONS = {"ucsc": _ucsc, "takai-jones": _takai_jones, "gardiner-garden": _gardiner_garden}
@@ -74,6 +74,17 @@ def as_seen_by(method: str, batch: Batch) -> Batch:
 
 def standard_islands(method: str, batch: Batch) -> Integers:
     """The islands on the wanted records of a batch, which is `as_seen_by` the method."""
+    if not dna.is_dna(batch.alphabet):
+        raise OptionError(f"{method} islands need a model of DNA, with the alphabet ACGT")
+    symbols = batch.symbols
     if batch.alphabet.upper() != dna.BASES:
-        raise OptionError(f"{method} islands need a model with the alphabet ACGT, in that order")
-    return DEFINITIONS[method](batch, batch.touching(intervals.numbered(batch.records)))
+        symbols = _in_usual_order(symbols, batch.alphabet)
+    return DEFINITIONS[method](symbols, batch.touching(intervals.numbered(batch.records)))
+
+
+def _in_usual_order(symbols: Symbols, alphabet: str) -> Symbols:
+    """Renumber the four bases in each byte as the kernels expect, with A as 0 and T as 3."""
+    numbers, shifts = np.array(list(map(dna.BASES.index, alphabet.upper()))), np.arange(0, 8, 2)
+    recoded = (numbers[np.arange(256)[:, None] >> shifts & 3] << shifts).sum(axis=1)
+    renumbered = replace(symbols, data=recoded.astype(np.uint8)[symbols.data])
+    return renumbered.hiding(symbols.unknown, copy=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cpgfind.analysis import probability
 from cpgfind.analysis.definitions import as_seen_by, standard_islands
-from cpgfind.analysis.scoring import LogOdds
+from cpgfind.analysis.log_odds import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.options import (

@@ -46,13 +46,13 @@ class Screen:
             )
 
 
-def screened(batches: Iterable[Batch]) -> Iterator[Batch]:
+def screened(batches: Iterable[Batch], may_refuse: bool = True) -> Iterator[Batch]:
     """Pass on the batches, and give the verdict after the last."""
     screen = Screen()
     for batch in batches:
         screen.add(batch)
         yield batch
-    if screen.is_nearly_all:
+    if screen.is_nearly_all and may_refuse:
         raise CpgfindError(
             f"nearly all of the input is {_NOT_DEPLETED}, as in most bacteria and insects, so it "
             "has no CpG islands. To decode it all the same, set `min_cpg` and `min_gc` to 0"

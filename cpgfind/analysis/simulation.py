@@ -17,7 +17,6 @@ from cpgfind.hmm.model import Model
 
 log = logging.getLogger(__name__)
 
-NAME_PREFIX = "sequence_"
 DEFAULT_LENGTH = 100_000
 # A model with `end` decides its own lengths, but may have states that never lead there.
 _LONGEST_UNLESS_TOLD = 100_000_000
@@ -42,6 +41,10 @@ class Simulated(NamedTuple):
     pieces: Integers  # (start, end, record)
     letters: bytes
     labels: Table  # The columns of BED4.
+
+
+def record_name(number: int) -> str:
+    return f"sequence_{number}"
 
 
 def simulate(model: Model, options: SimulationOptions) -> Iterator[Simulated]:
@@ -82,5 +85,5 @@ def _runs(pieces: Integers, labels: Integers) -> Integers:
 def _table(runs: Integers, names: Sequence[str]) -> Table:
     starts, ends, records, labels = runs[runs[:, 3] >= 0].T
     numbers, choices = np.unique(records, return_inverse=True)
-    sequences = Text([f"{NAME_PREFIX}{number}" for number in numbers.tolist()], choices)
+    sequences = Text(list(map(record_name, numbers.tolist())), choices)
     return {"chrom": sequences, "start": starts, "end": ends, "name": Text(names, labels)}

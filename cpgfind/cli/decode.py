@@ -22,7 +22,7 @@ from cpgfind.formats.output_streams import OutputFiles
     "--format",
     "format_name",
     type=click.Choice(ISLAND_FORMATS),
-    help="BED6, a table of statistics, UCSC's cpgIslandExt columns, or GFF3.  "
+    help="BED6, a table of statistics, UCSC's cpgIslandExt columns, GFF3, or the bases.  "
     "[default: as the output is named, else bed]",
 )
 @click.option(
@@ -77,7 +77,8 @@ def decode(
     summary_files = [files.open(path, ["json", "html"]) for path in summaries]
     if not summaries and file.format not in ("tsv", "gff3"):
         refuse("needs --summary, or an output in TSV or GFF3", **given)
-    refuse("is for text, not bigBed", track_line=track_line and file.format == "bigbed")
+    if file.format in ("bigbed", "fasta"):
+        refuse("does not go with bigBed or FASTA", track_line=track_line)
     title = "Viterbi path" if states else "Islands and flanks" if flanks else "CpG islands"
     heading = writers.track_line(title) if track_line else ""
 

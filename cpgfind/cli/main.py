@@ -21,6 +21,7 @@ from cpgfind.cli.score import score
 from cpgfind.cli.shared import examples
 from cpgfind.cli.simulate import simulate
 from cpgfind.cli.train import train
+from cpgfind.cli.trellis import trellis
 from cpgfind.cli.unmethylated import unmethylated
 from cpgfind.errors import CpgfindError, OptionError
 
@@ -50,7 +51,7 @@ def _fail(context: click.Context, message: str, status: int) -> NoReturn:
     cls=_Commands,
     commands=[
         *(decode, posterior, unmethylated, train, evaluate, plot),
-        *(score, sample, simulate, duration, models),
+        *(score, trellis, sample, simulate, duration, models),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples("cpgfind decode genome.fa > islands.bed", "cpgfind decode --help"),

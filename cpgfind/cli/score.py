@@ -5,18 +5,19 @@ from cpgfind.cli.command import command
 from cpgfind.formats.output_streams import OutputFiles
 
 
-@command("cpgfind score -m durbin promoters.fa")
+@command("cpgfind score promoters.fa", "echo 3151166666 | cpgfind score -m casino -")
 @shared.fasta
 @shared.model
 @shared.output
 @shared.region
 @shared.reading
 def score(files: OutputFiles, output: str, **options: Any) -> None:
-    """Write each record's likelihood and log-odds.
+    """Say whether each record has an island, and how likely it is under the model.
 
-    The forward log-likelihood and the Viterbi log probability are in nats. A CpG model adds the
-    log-odds of island against background, in bits per base. --region picks a record, which is
-    scored whole.
+    For DNA there are its CpGs, GC fraction and observed/expected CpG, and the number of its islands
+    by the model and by each standard definition. The likelihood and the Viterbi probability are
+    natural logarithms. The log-odds of island against background is in bits per base. --region
+    picks a record, which is scored whole.
     """
     from cpgfind.output.writers import TsvWriter, write
     from cpgfind.pipeline.runs import Pipeline

@@ -39,7 +39,7 @@ def simulate(
     fasta = files.open(output, ["fasta"])
     truth = TextWriter(files.open(labels, ["bed"])) if labels else Writer()
     for part in simulation.simulate(load_model(model), settings):
-        fasta.write(print_fasta(part.pieces, part.letters))
+        fasta.write(print_fasta(part.pieces, part.letters, simulation.record_name))
         truth.add(part.labels)
     fasta.write(b"\n")
     return f"simulated {settings.count:,} sequences"

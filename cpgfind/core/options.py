@@ -19,6 +19,7 @@ DISTRIBUTIONS = {
     "range": ("shortest", "longest"),
     "negative-binomial": ("stages", "mean"),
 }
+LONGEST_TRELLIS = 100_000
 MAX_THREADS = 1024
 # A node may be shared without any scheduler to say so.
 MOST_DEFAULT_THREADS = 4

@@ -41,7 +41,7 @@ FORMATS = {
     "svg": Format((".svg",)),
     "pdf": Format((".pdf",), is_binary=True),
 }
-ISLAND_FORMATS = ("bed", "tsv", "ucsc", "gff3")
+ISLAND_FORMATS = ("bed", "tsv", "ucsc", "gff3", "fasta")
 SEQUENCE_FORMATS = ("fasta", "genbank", "embl", "2bit")
 # Every .gz is written as BGZF, which is gzip that tabix and samtools can index.
 COMPRESSIONS = {

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Integers, offsets
+from cpgfind.core.arrays import Integers, expand, offsets
 from cpgfind.core.tables import Table, Text
 from cpgfind.errors import FileError, ImpossibleSequenceError
 from cpgfind.genome import depletion, dna
 from cpgfind.hmm.symbols import Symbols
+
+_SPELLED_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,11 @@ class Batch:
     @cached_property
     def lengths(self) -> Integers:
         return intervals.lengths(self.records)
+
+    @property
+    def letters(self) -> str:
+        """The letter of each symbol, and then that of an unknown one."""
+        return (self.alphabet.upper() if dna.is_dna(self.alphabet) else self.alphabet) + "N"
 
     @property
     def known_length(self) -> int:
@@ -120,6 +128,16 @@ class Batch:
         origins = self.records[:, 0][records]
         names = SequenceNames(self.names, records, self.lengths)
         return {"chrom": names, "start": rows[:, 0] - origins, "end": rows[:, 1] - origins}
+
+    def spelled(self, rows: Integers) -> Text:
+        """The sequence of each interval."""
+        letters, text = np.frombuffer(self.letters.encode(), np.uint8), []
+        pieces = intervals.split(rows, _SPELLED_AT_ONCE, rows[:, 0])
+        for part in intervals.grouped(pieces, _SPELLED_AT_ONCE):
+            owners, ranks = expand(intervals.lengths(pieces[part]))
+            text.append(letters[self.symbols.at(pieces[part, 0][owners] + ranks)].tobytes())
+        whole, bounds = b"".join(text).decode(), offsets(intervals.lengths(rows)).tolist()
+        return Text([whole[start:end] for start, end in pairwise(bounds)], np.arange(len(rows)))
 
     @contextmanager
     def naming_failures(self) -> Iterator[None]:

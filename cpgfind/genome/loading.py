@@ -77,7 +77,8 @@ class Sequences:
 
     def _streamed(self, alphabet: str, threads: int, regions: Regions) -> Iterator[Batch]:
         known = 0
-        for batch in read_ahead(self._read(alphabet, self._pieces(threads), BATCH_LENGTH), threads):
+        pieces = self._pieces(alphabet, threads)
+        for batch in read_ahead(self._read(alphabet, pieces, BATCH_LENGTH), threads):
             known += batch.known_length
             if self.regions:
                 wanted = regions.on(batch.numbers, batch.lengths)
@@ -90,18 +91,19 @@ class Sequences:
         """All of the input as one batch. Without an alphabet it is DNA, unless it cannot be."""
         if self.regions:
             raise OptionError("a region limits output; training and evaluation use whole records")
-        pieces = self._pieces(threads)
+        pieces = self._pieces(alphabet, threads)
         if alphabet is None:
             letters, pieces = _first_letters(pieces)
             alphabet = dna.BASES if dna.could_be_dna(letters) else _ANY_ALPHABET
         (batch,) = self._read(alphabet, pieces, None)
         return batch
 
-    def _pieces(self, threads: int) -> Iterator[Piece]:
+    def _pieces(self, alphabet: str | None, threads: int) -> Iterator[Piece]:
         if not self.paths:
             return pieces_of_records(IN_MEMORY, starmap(checked_letters, self._records))
         reading = Reading(self.on_read, threaded=threads > 1)
-        return chain.from_iterable(read_pieces(p, self.input_format, reading) for p in self.paths)
+        files = (read_pieces(path, self.input_format, alphabet, reading) for path in self.paths)
+        return chain.from_iterable(files)
 
     def _read(self, alphabet: str, pieces: Iterator[Piece], length: int | None) -> Iterator[Batch]:
         builder, names = BatchBuilder(alphabet, self.mask, 0), NameCheck()

@@ -10,6 +10,7 @@ from Bio.SeqIO.FastaIO import FastaIterator
 from cpgfind.errors import FileError
 from cpgfind.formats.file_names import named_format
 from cpgfind.formats.input_streams import Reading, as_text, display_name, open_bytes, require_text
+from cpgfind.genome.raw_reader import raw_letters, record_name
 from cpgfind.genome.record_reader import (
     FLAT_FILE_OPENINGS,
     TWO_BIT_BYTE_ORDERS,
@@ -34,7 +35,9 @@ class Piece(NamedTuple):
     aliases: Sequence[tuple[str, str]] = ()  # Pairs of another name and a record's own.
 
 
-def read_pieces(path: str, file_format: str | None, reading: Reading) -> Iterator[Piece]:
+def read_pieces(
+    path: str, file_format: str | None, alphabet: str | None, reading: Reading
+) -> Iterator[Piece]:
     """Read a file in the format given, or else in the one that its name or its opening shows."""
     file_format = file_format or named_format(path, ["genbank", "embl", "2bit"])
     source = display_name(path)
@@ -44,9 +47,13 @@ def read_pieces(path: str, file_format: str | None, reading: Reading) -> Iterato
             return
         text, opening = as_text(stream), ""
         if file_format not in FLAT_FILE_OPENINGS:
-            file_format, opening = _opening(source, text, is_fasta=file_format == "fasta")
+            file_format, opening, number = _opening(source, text, file_format == "fasta", alphabet)
         if file_format == "fasta":
             yield from _fasta_pieces(source, opening, text)
+        elif file_format == "raw":
+            yield Piece(source, [record_name(path)], [b"", b""])
+            for letters in raw_letters(path, opening, number, text, alphabet, PIECE_SIZE):
+                yield Piece(source, [], [letters])
         else:
             lines = chain(filter(None, [opening]), text)
             yield from pieces_of_records(source, flat_file_records(source, lines, file_format))
@@ -68,21 +75,24 @@ class _Lines:
         return next(self._lines)
 
 
-def _opening(source: str, stream: IO[str], is_fasta: bool) -> tuple[str, str]:
-    """The format of a text, and its first line that is neither blank nor a comment."""
+def _opening(
+    source: str, stream: IO[str], is_fasta: bool, alphabet: str | None
+) -> tuple[str, str, int]:
+    """The format of a text; its first line that is neither blank nor a comment; and its number."""
     lines = iter(lambda: stream.readline(MAX_HEADER_LENGTH), "")
+    comment_marks = set("#;!") - set(alphabet or "")
     for number, line in enumerate(lines, 1):
         require_text(source, line)
         line = line.lstrip()
         if line.startswith(">"):
-            return "fasta", line
+            return "fasta", line, number
         for file_format, opening in FLAT_FILE_OPENINGS.items():
             if line.startswith(opening) and not is_fasta:
-                return file_format, line
+                return file_format, line, number
         if line.startswith("@"):
             raise FileError(source, "this looks like FASTQ; convert it to FASTA", number)
-        if line and line[0] not in "#;!":
-            raise FileError(source, "expected a FASTA header, a line that starts with '>'", number)
+        if line and line[0] not in comment_marks:
+            return "raw", line, number
     raise FileError(source, "the file is empty: it has no FASTA record")
 
 

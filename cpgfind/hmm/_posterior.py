@@ -1,7 +1,10 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-"""The kernel that reads posterior probabilities off the trellis: alpha times beta, normalised."""
+"""The kernels that read the trellis: its cells, or the posterior, which is alpha times beta."""
+
+from typing import Any
 
 import cython
+import numpy as np
 from cython import address, bint, double, p_double, pointer
 from cython.cimports.cpgfind.hmm._recurrence import (
     Leg,
@@ -20,6 +23,27 @@ from cython.cimports.cpgfind.hmm._recurrence import (
 )
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int32_t, int64_t
+
+
+def cells(trellis: Trellis, index: int64_t) -> Any:
+    """The position, label, alpha and beta of each cell of a block. Spare cells have the label 0."""
+    take_block(trellis, index, False)
+    fill_forward(trellis)
+    fill_backward(trellis)
+    count: int64_t = trellis.plan.last_row + trellis.plan.last_width
+    places: int64_t[:, ::1] = np.zeros((2, count), np.int64)
+    number: int64_t
+    move: int64_t
+    slot: int64_t
+    for number in range(trellis.plan.leg_count):
+        leg: Leg = trellis.plan.legs[number]
+        for move in range(leg.moves):
+            step: pointer[Step] = step_of(trellis.steps, leg, move)
+            row: int64_t = leg.row + (move + 1) * leg.width
+            for slot in range(step.width_after):
+                places[0, row + slot] = leg.start + move
+                places[1, row + slot] = trellis.steps.labels[step.first_label + slot]
+    return *np.asarray(places), np.array(trellis.alpha[:count]), np.array(trellis.beta[:count])
 
 
 def posterior(

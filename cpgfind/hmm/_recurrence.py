@@ -72,6 +72,8 @@ class Steps:
             self.zero, self.one, self.floor, self.lift = 0, 1, ldexp(1, -256), ldexp(1, 512)
         else:
             self.zero, self.one, self.floor, self.lift = -INFINITY, 0, -4096, 4096
+        if tables.unscaled:
+            self.floor = self.zero
         self.letters, self.bits, self.order = topology.letters, topology.bits, topology.order
         self.contexts, self.width = topology.contexts, topology.width
         self.rows, self.clean_steps = tables.steps, topology.clean_steps
@@ -446,9 +448,16 @@ def _advance_sparse(trellis: Trellis, leg: Leg, rows: p_double, forward: bint) -
         width: int64_t = step.width_after if forward else step.width_before
         for slot in range(width):
             new[slot] = trellis.steps.zero
+        # The sum for one slot stays in a register for as long as the entries lead there.
+        slot = 0
+        total: double = new[0]
         for entry in range(step.first_entry, step.end_entry):
+            if targets[entry] != slot:
+                new[slot], slot = total, targets[entry]
+                total = new[slot]
             value: double = times(old[sources[entry]], leg.weights[entry], linear)
-            new[targets[entry]] = plus(new[targets[entry]], value, linear, best)
+            total = plus(total, value, linear, best)
+        new[slot] = total
         _rescale(trellis, new, width, leg.start + move)
 
 

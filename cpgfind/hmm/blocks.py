@@ -18,8 +18,9 @@ _MAX_BLOCK_CELLS = 1 << 21
 # The work of one call to a kernel, in symbols times live states: enough to hide the cost of the
 # call, and little enough for Ctrl-C to be prompt.
 TASK_CELLS = 1 << 22
-# The first columns of the kernels' Block.
-_START, _END, _SEGMENT, _SEGMENT_START, _SEGMENT_END, _CHECKPOINT = range(6)
+# The columns of the kernels' Block, which ends with `at_true_end`.
+_START, _END, _SEGMENT, _SEGMENT_START, _SEGMENT_END, _CHECKPOINT, _AT_TRUE_START = range(7)
+_COLUMNS = 8
 
 
 class Blocks:
@@ -38,14 +39,18 @@ class Blocks:
         sizes = np.maximum(
             sizes, np.sqrt(lengths).clip(0, 32 * tables.topology.width).astype(np.int64)
         )
-        parts = intervals.split(intervals.numbered(segments), sizes, segments[:, 0])
-        is_true = symbols.are_true_ends(segments[:, :2]).astype(np.int64)
-        of_segments = np.column_stack((segments[:, :2], np.zeros_like(lengths), is_true))
-        self.rows = np.column_stack((parts, of_segments[parts[:, 2]]))
-        self.longest = int(intervals.lengths(parts).max(initial=0))
+        rows = np.zeros((len(segments), _COLUMNS), np.int64)
+        rows[:, _START], rows[:, _END] = segments[:, 0], segments[:, 1]
+        rows[:, _SEGMENT_START], rows[:, _SEGMENT_END] = segments[:, 0], segments[:, 1]
+        rows[:, _SEGMENT] = np.arange(len(segments))
+        if tables.end_weights is not tables.weights:
+            rows[:, _AT_TRUE_START:] = symbols.are_true_ends(segments[:, :2])
+        is_cut = (lengths > sizes).any()
+        self.rows = intervals.split(rows, sizes, segments[:, 0]) if is_cut else rows
+        self.longest = int(intervals.lengths(self.rows).max(initial=0))
         self.task_length = max(1, TASK_CELLS // tables.topology.width)
 
-        self._steps, self.scores = Steps(tables), np.empty(len(parts))
+        self._steps, self.scores = Steps(tables), np.empty(len(self.rows))
         checkpoints = offsets(Plan(self._steps, self).checkpoint_widths())
         self.rows[:, _CHECKPOINT] = checkpoints[:-1]
         self.forward_checkpoints, self.backward_checkpoints = np.empty((2, checkpoints[-1] + 1))
@@ -58,9 +63,11 @@ class Blocks:
             *np.searchsorted(self.rows[:, _SEGMENT], [segments.start, segments.stop]).tolist()
         )
 
-    def _whole_segments(self) -> list[slice]:
-        """The blocks in groups that do not depend on one another."""
-        return list(map(self._of_segments, intervals.grouped(self.segments, self.task_length)))
+    def _whole_segments(self, threads: int) -> list[slice]:
+        """The blocks in groups that do not depend on one another, with some for every thread."""
+        share = intervals.total(self.segments) // threads + 1
+        length = min(self.task_length, max(share, self.task_length // 8))
+        return list(map(self._of_segments, intervals.grouped(self.segments, length)))
 
     def tasks(self, group: slice, length: int) -> list[tuple[int, int]]:
         """A group of blocks in ranges of about `length` symbols."""
@@ -86,7 +93,8 @@ class Blocks:
         """Set the backward checkpoints, and the forward ones and the blocks' scores if asked."""
         sweeps: list[Callable[[slice], None]] = [partial(self._sweep_backward, scoring=scoring)]
         sweeps += [self._sweep_forward] * forward
-        jobs = [partial(sweep, group) for group in self._whole_segments() for sweep in sweeps]
+        groups = self._whole_segments(threads)
+        jobs = [partial(sweep, group) for group in groups for sweep in sweeps]
         list(ordered_map(lambda job: job(), jobs, threads))
 
     def segment_scores(self, threads: int, forward: bool = False) -> Floats:

@@ -36,6 +36,16 @@ class _Trace(NamedTuple):
     tally: Floats
 
 
+class Cells(NamedTuple):
+    """Parallel columns of a trellis. The last three are natural logarithms."""
+
+    positions: Integers
+    labels: Integers
+    viterbi: Floats
+    forward: Floats
+    backward: Floats
+
+
 class Engine:
     """A model, compiled on first use.
 
@@ -52,7 +62,7 @@ class Engine:
         self, symbols: Symbols, segments: Integers, best: bool, decoding: bool = False
     ) -> Blocks:
         """Scores and counts are the textbook's. `decoding` adds our rules for N and for ends."""
-        unknown = bool(intervals.overlaps(segments, symbols.unknown).any())
+        unknown = _has_unknown(symbols, segments)
         by_class = decoding and best and unknown
         end_bonus = self.model.end_bonus if decoding and self.model.floors else 1
         return Blocks(self._tables(best, unknown, by_class, end_bonus), symbols, segments)
@@ -155,6 +165,26 @@ class Engine:
         size = min(_DETAILED_TASK_LENGTH, blocks.task_length)
         return ordered_map(work, intervals.grouped(blocks.rows[chosen], size), self.threads)
 
+    def trellis(self, symbols: Symbols, segments: Integers) -> tuple[Integers, Iterator[Cells]]:
+        """The textbook's best path as runs; and the labelled cells that some path reaches."""
+        no_seeds = np.empty((len(segments), 0), np.uint64)
+        runs = self._paths(self._blocks(symbols, segments, best=True), no_seeds)
+        path, has_unknown = np.concatenate(list(runs)), _has_unknown(symbols, segments)
+        best, summed = (
+            Blocks(self._tables(best, has_unknown, unscaled=True), symbols, segments)
+            for best in (True, False)
+        )
+        best.sweep(self.threads, forward=True)
+        summed.sweep(self.threads, forward=True)
+
+        def cells(block: int) -> Cells:
+            positions, labels, viterbi, _ = _posterior.cells(best.trellis(), block)
+            *_, forward, backward = _posterior.cells(summed.trellis(), block)
+            is_live = (labels > 0) & (forward > -np.inf)
+            return Cells(*(c[is_live] for c in (positions, labels, viterbi, forward, backward)))
+
+        return path, map(cells, range(len(best.rows)))
+
     def expected_counts(self, symbols: Symbols, segments: Integers) -> tuple[Counts, float]:
         """How often each parameter is expected to be used, and the log-likelihood."""
         blocks = self._blocks(symbols, segments, best=False)
@@ -175,6 +205,10 @@ class Engine:
         no_seeds = np.empty((len(segments), 0), np.uint64)
         traced = self._traces(blocks, no_seeds, blocks.task_length, counting=True)
         return _total(blocks.tables, (trace.tally for trace in traced)), float(scores.sum())
+
+
+def _has_unknown(symbols: Symbols, segments: Integers) -> bool:
+    return bool(intervals.overlaps(segments, symbols.unknown).any())
 
 
 def _new_tally(tables: StepTables) -> Floats:

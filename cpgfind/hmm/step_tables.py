@@ -29,6 +29,7 @@ class StepTables:
     the packed bits of the sequence. `labels` gives the number to report for each state.
     `unknown` adds the steps on unknown symbols, and `by_class` those of classes.py. At a true end
     of the sequence the entries take `end_weights`, in which island states gain `end_bonus`.
+    `unscaled` rows hold true logarithms, which are slower to work with.
     """
 
     def __init__(
@@ -39,15 +40,18 @@ class StepTables:
         unknown: bool,
         by_class: bool = False,
         end_bonus: float = 1,
+        unscaled: bool = False,
     ) -> None:
         self.graph = graph = Graph(model, best)
         self.topology = topology = topology_of(graph, unknown)
-        self.best = best
+        self.best, self.unscaled = best, unscaled
         emissions = np.ones((model.size + 2, topology.letters + 2))
         emissions[: model.size, : topology.letters] = model.emissions
         factors = [graph.edges.probabilities, emissions.ravel()]
         smallest = np.prod([factor[factor > 0].min(initial=1) for factor in factors])
-        self.linear = bool(not best and smallest >= _SMALLEST_WEIGHT and _mixes(graph))
+        self.linear = bool(
+            not (best or unscaled) and smallest >= _SMALLEST_WEIGHT and _mixes(graph)
+        )
         self.zero = 0.0 if self.linear else -np.inf
         self._times = np.multiply if self.linear else np.add
         self._plus = np.add if self.linear else np.maximum

@@ -63,6 +63,9 @@ def _number(out: p_uchar, value: int64_t, decimals: int64_t) -> p_uchar:
     if value == INT64_MIN:
         memcpy(out, b"NA", 2)
         return out + 2
+    if value == INT64_MIN + 1:
+        memcpy(out, b"-inf", 4)
+        return out + 4
     if value < 0:
         out[0] = ord("-")
         out += 1

@@ -13,6 +13,7 @@ from cpgfind.errors import OptionError
 from cpgfind.formats.output_streams import Output
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
+from cpgfind.output.fasta_writer import print_fasta
 from cpgfind.output.rows import Decimal, Printable, encode, print_rows, print_table, printable
 from cpgfind.output.writers import DECIMALS, Chunk, TextWriter, TsvWriter, Writer
 from cpgfind.pipeline.search import IslandSearch
@@ -67,6 +68,29 @@ class UcscWriter(TextWriter):
         place = table["chrom"], "\t", table["start"], "\t", table["end"]
         tabbed = (part for figure in figures for part in ("\t", figure))
         return print_rows(*place, "\tCpG: ", bases.cpg, *tabbed, "\n")
+
+
+class FastaWriter(Writer):
+    """Each record is named as `samtools faidx` names a region."""
+
+    columns = ("sequence",)
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+
+    def add(self, table: Table) -> None:
+        if names := region_names(table):
+            lengths, numbers = table["end"] - table["start"], np.arange(len(names)) + 1
+            pieces = np.column_stack((np.zeros_like(lengths), lengths, numbers))
+            letters = "".join(table["sequence"].tolist()).encode()
+            self._output.write(print_fasta(pieces, letters, lambda number: names[number - 1]))
+            self._output.write(b"\n")
+
+
+def region_names(table: Table) -> list[str]:
+    """Such as chr20:1001-1500, which counts from 1."""
+    places = zip(*(table[title].tolist() for title in ("chrom", "start", "end")), strict=True)
+    return [f"{name}:{start + 1}-{end}" for name, start, end in places]
 
 
 class Gff3Writer(Writer):
@@ -128,6 +152,8 @@ def island_writer(output: Output, heading: str, search: IslandSearch) -> Writer:
         from cpgfind.output.big_writers import BigBedWriter
 
         return BigBedWriter(output)
+    if output.format == "fasta":
+        return FastaWriter(output)
     if output.format == "gff3":
         return Gff3Writer(output, heading, search.provenance())
     if output.format == "ucsc" and not dna.is_dna(search.caller.model.alphabet):

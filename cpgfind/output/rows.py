@@ -12,6 +12,7 @@ from cpgfind.output import _rows
 _PADDING = 16
 _LONGEST_NUMBER = 21
 _NOT_AVAILABLE = np.iinfo(np.int64).min
+_MINUS_INFINITY = _NOT_AVAILABLE + 1
 
 
 def encode(text: str) -> bytes:
@@ -49,13 +50,19 @@ class Decimal(NamedTuple):
         units = np.where(np.isfinite(values), np.rint(values * 10**places), _NOT_AVAILABLE)
         return cls(units.astype(np.int64), places)
 
+    @classmethod
+    def logarithms(cls, values: Floats, places: int) -> "Decimal":
+        """That of 0 prints as -inf."""
+        units = cls.rounded(values, places).units
+        return cls(np.where(np.isneginf(values), _MINUS_INFINITY, units), places)
+
 
 Printable: TypeAlias = Column | Strings | Decimal
 
 
-def printable(column: Column, decimals: int) -> Printable:
+def printable(column: Column | Decimal, decimals: int) -> Printable:
     """Fractions are rounded, and flags become yes and no."""
-    if isinstance(column, Text) or column.dtype == np.int64:
+    if isinstance(column, Text | Decimal) or column.dtype == np.int64:
         return column
     if column.dtype == np.bool_:
         return Text(["no", "yes"], column.astype(np.int64))

@@ -9,12 +9,12 @@ from cpgfind.core.threads import ordered_map
 from cpgfind.formats.output_streams import Output
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.loading import Sequences
-from cpgfind.output.rows import encode, print_rows, print_table, printable
+from cpgfind.output.rows import Decimal, encode, print_rows, print_table, printable
 
 Chunk = bytes | memoryview
 DECIMALS = {"log_odds": 3}
 # Columns of the user's own words. Sequence names are left as they are, so that files still join.
-_FREE_TEXT = ("gene", "gene_id", "calls")
+_FREE_TEXT = ("gene", "gene_id", "calls", "state", "symbol")
 
 
 class Writer:
@@ -86,6 +86,13 @@ def _as_cell(word: str) -> str:
     if len(word) > 1 and word[0] in "=+-@":
         word = "'" + word
     return '"' + word.replace('"', '""') + '"' if '"' in word or word == "NA" else word or "NA"
+
+
+class TrellisWriter(TsvWriter):
+    def rows(self, table: Table) -> Chunk:
+        # A state may have no way on to the end of the sequence.
+        backward = Decimal.logarithms(table["backward"], self._decimals)
+        return super().rows(table | {"backward": backward})
 
 
 class SampleWriter(TextWriter):

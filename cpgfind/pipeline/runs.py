@@ -7,12 +7,14 @@ from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tiles
 from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
 from cpgfind.analysis.scoring import Scorer
 from cpgfind.analysis.screening import screened
+from cpgfind.analysis.textbook_tables import trellis_tables
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.tables import Table, Text
 from cpgfind.core.threads import thread_count
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import with_floors
 from cpgfind.genome.loading import Sequences
+from cpgfind.genome.one_region import OneRegion
 from cpgfind.genome.regions import Reach
 from cpgfind.genome.sources import FilePath, SequenceSource
 from cpgfind.hmm.model import Model
@@ -70,7 +72,15 @@ class Pipeline:
 
     def scores(self) -> Iterator[Table]:
         batches = self.sequences.batches(self.model.alphabet, self.threads)
+        if self.model.floors:
+            batches = screened(batches, may_refuse=False)
         return map(Scorer(self.model, self.threads).score, batches)
+
+    def trellis(self) -> Iterator[Table]:
+        region = OneRegion(self.sequences)
+        for batch in self.sequences.batches(self.model.alphabet, self.threads):
+            region.look_in(batch)
+        yield from trellis_tables(self.model, region.batch)
 
 
 def _named(batch: Batch, runs: Integers, names: Sequence[str]) -> Table:

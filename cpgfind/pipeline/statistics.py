@@ -106,6 +106,7 @@ _Statistics: TypeAlias = dict[str, Callable[[Islands], Column]]
 
 _OF_ANY_ISLAND: _Statistics = {
     "length": lambda found: found.lengths,
+    "sequence": lambda found: found.batch.spelled(found.rows),
     "log_odds": lambda found: found.log_odds,
     "mean_posterior": lambda found: mean_posterior(found.caller.engine, found.batch, found.rows),
 }

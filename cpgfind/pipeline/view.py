@@ -9,8 +9,8 @@ from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.options import STANDARD_METHODS, require_choice
-from cpgfind.errors import CpgfindError, OptionError
 from cpgfind.formats.interval_reader import IntervalFile
+from cpgfind.genome.one_region import OneRegion
 from cpgfind.genome.placement import Placer
 from cpgfind.pipeline.provenance import model_name
 from cpgfind.pipeline.search import IslandSearch
@@ -32,26 +32,15 @@ def view_of(search: IslandSearch, tracks: Sequence[IntervalFile], compared: Sequ
     """`compared` names the standard definitions whose islands are to be drawn too."""
     for method in compared:
         require_choice("`compare`", method, STANDARD_METHODS)
-    if len(search.pipeline.sequences.regions) > 1:
-        raise OptionError("a picture is of one `region`")
-    placers, view, names = list(map(Placer, tracks)), None, list[str]()
+    placers, region = list(map(Placer, tracks)), OneRegion(search.pipeline.sequences)
     for found in search.islands(_MARGIN):
-        batch = replace(found.batch)  # A copy keeps its bases while the rest of the input is read.
-        if batch.wanted is None:
-            if len(names := [*names, *batch.names[:3]]) > 1:
-                shown = ", ".join(names[:3])
-                raise OptionError(f"choose one of the sequences with `region`; they begin {shown}")
-            batch.wanted = intervals.union(batch.records)
-        boxes = [batch.clipped(intervals.union(placer.place(batch))) for placer in placers]
-        if len(batch.wanted):
-            titles = (PurePath(file.source).name for file in tracks)
-            shown_tracks = list(zip(titles, boxes, strict=True))
-            for method in compared:
-                islands = standard_islands(method, as_seen_by(method, batch))
-                shown_tracks.append((method, batch.clipped(islands)))
-            view = View(replace(found, batch=batch), shown_tracks, model_name(search.pipeline))
-    if view is None:
-        raise CpgfindError("the record is empty, so there is nothing to draw")
+        placed = [intervals.union(placer.place(found.batch)) for placer in placers]
+        if region.look_in(found.batch):
+            islands, boxes = replace(found, batch=region.batch), placed
+    batch = region.batch
     for placer in placers:
         placer.names.require_match()
-    return view
+    titles = [*(PurePath(file.source).name for file in tracks), *compared]
+    boxes += (standard_islands(method, as_seen_by(method, batch)) for method in compared)
+    shown = list(zip(titles, map(batch.clipped, boxes), strict=True))
+    return View(islands, shown, model_name(search.pipeline))

@@ -12,7 +12,7 @@ from cpgfind.output.rows import Decimal, print_table
 @pytest.mark.parametrize("places", [0, 1, 3, 4, 5, 15])
 def test_numbers_and_words(places):
     powers = 10 ** np.arange(19)
-    units = np.concatenate((powers, powers - 1, -powers, [2**63 - 1, 1 - 2**63, 2**31, 123456789]))
+    units = np.concatenate((powers, powers - 1, -powers, [2**63 - 1, 2 - 2**63, 2**31, 123456789]))
     words = ["", "é", "a" * 16, "b" * 17, "c" * 300]
     choices = np.arange(len(units)) % len(words)
     text = print_table(units, Text(words, choices), Decimal(units, places), "d" * 20)

@@ -1,0 +1,82 @@
+"""Bases without a header, as people paste them."""
+
+import gzip
+import io
+import subprocess
+
+import pytest
+from Bio import SeqIO
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
+
+import cpgfind
+from cpgfind.genome import sequence_reader
+from tests.helpers import COMMAND, RICH, fasta, make_model, rows
+
+BASES = RICH[27_000:30_007]
+LINES = fasta({"x": BASES}).partition("\n")[2]
+
+
+def listing(file_format, opening):
+    """From the line that opens the bases to the end of the record, as Biopython writes it."""
+    text = io.StringIO()
+    record = SeqRecord(Seq(BASES), "x", "x", annotations={"molecule_type": "DNA"})
+    SeqIO.write(record, text, file_format)
+    return opening + text.getvalue().partition(opening)[2]
+
+
+GENBANK = listing("genbank", "ORIGIN")
+PASTED = {
+    "one line": BASES,
+    "lines": LINES,
+    "windows": "\ufeff\r\n" + LINES.replace("\n", "\r\n"),
+    "a comment": "# from the browser\n" + LINES.lower(),
+    "a short first line": BASES[:3] + "\n" + BASES[3:],
+    "genbank": GENBANK,
+    "genbank, bases alone": "\n".join(GENBANK.splitlines()[1:-1]),
+    "genbank, on one line": " ".join(GENBANK.splitlines()[1:-1]),
+    "from a web page": GENBANK.replace(" ", "\N{NO-BREAK SPACE}"),
+    "embl": listing("embl", "SQ   "),
+}
+
+
+@pytest.mark.parametrize("size", [97, 1 << 18])
+@pytest.mark.parametrize("kind", PASTED)
+def test_it_is_one_record_named_after_the_file(shell, monkeypatch, kind, size):
+    monkeypatch.setattr(sequence_reader, "PIECE_SIZE", size)
+    clean = shell.run("score", shell.write("clean.fa", fasta({"clone_7": BASES})))
+    outcome = shell.attempt("score", shell.write("clone 7.txt", PASTED[kind]))
+    assert outcome.output == clean
+    assert "one sequence, clone_7" in outcome.errors
+
+
+def test_names_from_a_compressed_file_and_a_pipe(shell):
+    shell.write("p53.v2.seq.gz", gzip.compress(LINES.encode()))
+    assert cpgfind.score(shell.folder / "p53.v2.seq.gz")[0][:2] == ("p53.v2", len(BASES))
+    piped = subprocess.check_output([*COMMAND, "score", "-"], input=BASES, text=True)
+    assert rows(piped)[1][:2] == ("stdin", len(BASES))
+
+
+def test_the_symbols_of_another_alphabet_are_all_kept(shell):
+    shell.write("rolls.txt", "1 2 6\n6 6\n")
+    assert cpgfind.score("rolls.txt", "casino") == cpgfind.score({"rolls": "12666"}, "casino")
+    marks = make_model([[1]], [[0.5, 0.5]], "#.")
+    assert cpgfind.score(shell.write("marks.txt", "#..\n.#\n"), marks)[0].length == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (LINES + ">next\nACGT\n", "since one follows these bases"),
+        (LINES + "ACGT>next\nACGT\n", "a header is joined on"),
+        ("\nKRAS\n" + LINES, "line 2: expected a FASTA header"),
+        ("my favourite promoter region\n" + LINES, "line 1: expected a FASTA header"),
+        ("chr1\t100\t200\n", "line 1: expected a FASTA header"),
+        ("1\t100\t200\n", "line 1: expected a FASTA header"),
+        (LINES + "AC7GT\n", f"position {len(BASES) + 3}: found '7'"),
+        (GENBANK + GENBANK, f"position {len(BASES) + 1}: found '/'"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_what_is_not_bases_alone_is_refused(shell, text, cause):
+    assert cause in shell.fail("decode", shell.write("pasted.txt", text))

@@ -1,0 +1,44 @@
+"""Each island's bases, as FASTA."""
+
+import re
+
+import pytest
+
+import cpgfind
+from cpgfind.genome import batch, loading
+from tests.helpers import POOR, RICH, bash, fasta, needs
+
+RECORDS = {
+    "a": RICH[:28_000] + RICH[28_000:28_100].lower() + "RN" + RICH[28_102:],
+    "b": POOR,
+    "c|1": RICH[26_000:30_000],
+}
+
+
+@pytest.mark.parametrize("method", ["viterbi", "ucsc"])
+def test_the_bases_are_in_capitals_with_n_for_any_unknown_one(shell, monkeypatch, method):
+    monkeypatch.setattr(batch, "_SPELLED_AT_ONCE", 700)
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    expected = {
+        f"{name}:{start + 1}-{end}": re.sub("[^ACGT]", "N", RECORDS[name][start:end].upper())
+        for name, start, end, _ in cpgfind.decode(RECORDS, method=method)
+    }
+    assert "NN" in "".join(expected.values())
+    shell.run("decode", shell.write("in.fa", fasta(RECORDS)), "--method", method, "-o", "out.fa")
+    assert shell.read("out.fa") == fasta(expected)
+
+
+def test_no_island_and_another_alphabet(shell):
+    assert shell.run("decode", shell.write("poor", POOR), "--format", "fasta") == ""
+    rolls = shell.write("rolls", "12345" * 6 + "6" * 15)
+    found = shell.run("decode", rolls, "-m", "casino", "--format", "fasta")
+    assert found == ">rolls:31-45\n" + "6" * 15 + "\n"
+
+
+@needs("bedtools", "samtools")
+def test_bedtools_and_samtools_give_the_same(shell):
+    shell.run("decode", "rich.fa", "-o", "islands.bed")
+    ours = shell.run("decode", "rich.fa", "--format", "fasta")
+    assert bash(f"samtools faidx rich.fa {' '.join(re.findall('>(.*)', ours))}") == ours
+    theirs = bash("bedtools getfasta -fi rich.fa -bed islands.bed").split()[1::2]
+    assert theirs == ["".join(record.split()[1:]) for record in ours.split(">")[1:]]
