@@ -14,10 +14,11 @@ from cpgfind.analysis import evaluation, simulation
 from cpgfind.analysis.evaluation import Accuracy
 from cpgfind.analysis.islands import IslandOptions
 from cpgfind.core.arrays import Floats
-from cpgfind.core.options import DEFAULT_MODEL, SIMULATED_MODEL
+from cpgfind.core.options import DEFAULT_MODEL, PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, require_range
 from cpgfind.core.progress import Progress, unreported
 from cpgfind.core.tables import Table, as_arrays
 from cpgfind.core.threads import thread_count
+from cpgfind.errors import OptionError
 from cpgfind.formats.interval_reader import (
     IntervalFile,
     given_labels,
@@ -28,13 +29,13 @@ from cpgfind.formats.interval_reader import (
 from cpgfind.genome import dna
 from cpgfind.genome.loading import Sequences
 from cpgfind.genome.regions import region_texts
-from cpgfind.genome.sources import FilePath, SequenceSource, path_of, paths_of
+from cpgfind.genome.sources import FilePath, SequenceSource, path_of
 from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
+from cpgfind.methylation.samples import MethylationSource, samples_of
 from cpgfind.model_file.catalog import load_model
 from cpgfind.pipeline.runs import Pipeline
 from cpgfind.pipeline.search import Evidence, IslandSearch
-from cpgfind.pipeline.statistics import TABLE_COLUMNS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,7 +51,7 @@ class SearchOptions(TypedDict, total=False):
     """The options of `decode`, and the files to set beside the islands."""
 
     genes: FilePath | None
-    methylation: FilePath | Iterable[FilePath]
+    methylation: MethylationSource
     layout: str | None
     method: str
     threshold: float | None
@@ -151,7 +152,8 @@ def decode(
 ) -> list[Island]:
     """Find the islands."""
     pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
-    search = IslandSearch(pipeline, IslandOptions(method, threshold, min_length, merge), Evidence())
+    calling = IslandOptions(method, threshold, min_length, merge)
+    search = IslandSearch(pipeline, calling, Evidence(None, {}, None))
     return _rows(Island, search.tables(["log_odds"]))
 
 
@@ -160,24 +162,37 @@ def _search(
     model: ModelSource,
     *,
     genes: FilePath | None = None,
-    methylation: FilePath | Iterable[FilePath] = (),
+    methylation: MethylationSource = (),
     layout: str | None = None,
     min_cpg: float | None = None,
     min_gc: float | None = None,
     threads: int | None = None,
     summarise: bool = False,
+    list_genes: bool = False,
     **calling: Any,
 ) -> IslandSearch:
-    evidence = Evidence(path_of(genes), paths_of(methylation), layout)
+    evidence = Evidence(path_of(genes), samples_of(methylation), layout)
     pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
-    return IslandSearch(pipeline, IslandOptions(**calling), evidence, summarise)
+    return IslandSearch(pipeline, IslandOptions(**calling), evidence, summarise, list_genes)
 
 
 def island_table(
     sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
 ) -> dict[str, NDArray[Any]]:
     """The islands and their statistics, as the columns of the TSV: ready for a data frame."""
-    return as_arrays(list(_search(sequences, model, **options).tables(TABLE_COLUMNS)))
+    search = _search(sequences, model, **options)
+    return as_arrays(list(search.tables(search.columns)))
+
+
+def gene_table(
+    sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
+) -> dict[str, NDArray[Any]]:
+    """Each of the `genes` with its nearest island, as `cpgfind decode --gene-table` writes them."""
+    if not options.get("genes"):
+        raise OptionError("a gene table needs `genes`")
+    search = _search(sequences, model, list_genes=True, **options)
+    deque(search.tables(()), maxlen=0)
+    return as_arrays(search.gene_tables)
 
 
 def summary(
@@ -196,15 +211,20 @@ def plot(
     region: str | None = None,
     compare: str | Iterable[str] = (),
     tracks: Intervals | Iterable[Intervals] | None = None,
+    width: float = PLOT_WIDTH,
+    dpi: int = PLOT_DPI,
     **options: Unpack[SearchOptions],
 ) -> "Figure":
-    """Draw a single record, or a region of one, as a matplotlib figure."""
+    """Draw a single record, or a region of one, as a matplotlib figure `width` inches wide."""
     from cpgfind.output.picture import draw
     from cpgfind.pipeline.view import view_of
 
+    require_range("`width`", width, 3, 30)
+    require_range("`dpi`", dpi, 30, 1200)
     files = [_intervals(each, allow_sites=True) for each in _sets_of_intervals(tracks)]
     compared = [compare] if isinstance(compare, str) else list(compare)
-    return draw(view_of(_search(_within(sequences, region), model, **options), files, compared))
+    search = _search(_within(sequences, region), model, **options)
+    return draw(view_of(search, files, compared), width, dpi)
 
 
 def flanks(

@@ -1,5 +1,6 @@
 """What every command is run inside: checks on its files, its outputs, and its console."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -46,9 +47,17 @@ class Command(click.Command):
             ctx.obj.outcome = super().invoke(ctx)
 
     def _paths(self, context: click.Context, kind: click.Path) -> list[str]:
-        values: list[Any] = [context.params[str(p.name)] for p in self.params if p.type is kind]
-        lists = ([value] if isinstance(value, str) else value or () for value in values)
-        return [path for paths in lists for path in paths]
+        values = [context.params[str(p.name)] for p in self.params if p.type is kind]
+        return list(_flattened(values))
+
+
+def _flattened(value: Any) -> Iterator[str]:
+    """The paths in an option's value, which may be several, or several for each sample."""
+    if isinstance(value, str):
+        yield value
+    elif value:
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _flattened(part)
 
 
 def command(*examples: str) -> Decorator:

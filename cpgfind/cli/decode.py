@@ -1,4 +1,5 @@
-from typing import Any
+from itertools import starmap
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,15 +9,18 @@ from cpgfind.core.options import refuse
 from cpgfind.formats.file_names import ISLAND_FORMATS
 from cpgfind.formats.output_streams import OutputFiles
 
+if TYPE_CHECKING:
+    from cpgfind.analysis.islands import IslandOptions
+
 
 @command(
     "cpgfind decode genome.fa.gz > islands.bed",
-    "cpgfind decode genome.fa.gz --genes genes.gff3 -o islands.tsv --summary islands.html",
-    "cpgfind decode -m durbin --format tsv --region chr20 genome.fa",
+    "cpgfind decode genome.fa.gz --genes genes.gff3 -o islands.bed -o islands.tsv",
+    "cpgfind decode genome.fa.gz --method ucsc --region chr20",
 )
 @shared.fasta
 @shared.model
-@shared.output
+@shared.outputs
 @shared.calling
 @click.option(
     "--format",
@@ -34,6 +38,7 @@ from cpgfind.formats.output_streams import OutputFiles
     help="Also describe the run, as a .html page or as .json; may be repeated.",
 )
 @shared.evidence
+@shared.file_option("--gene-table", help="Also list each gene with its nearest island, as TSV.")
 @shared.track_line
 @click.option("--flanks", is_flag=True, help="Tile each sequence: island, shore, shelf, open_sea.")
 @click.option("--states", is_flag=True, help="Write the whole Viterbi path, as runs of one state.")
@@ -41,57 +46,97 @@ from cpgfind.formats.output_streams import OutputFiles
 @shared.region
 @shared.floors
 @shared.reading
-def decode(
-    files: OutputFiles,
-    output: str,
-    format_name: str | None,
-    summaries: tuple[str, ...],
-    track_line: bool,
-    flanks: bool,
-    states: bool,
-    **options: Any,
-) -> str:
-    """Find islands, and write them as BED.
+def decode(files: OutputFiles, flanks: bool, states: bool, **options: Any) -> str:
+    """Find CpG islands, and write them as BED.
 
-    FASTA is one or more sequence files, compressed or not, or - for standard input. The BED score
-    is the island's log-odds against background in bits, limited to 0-1000. An output named .bb is
-    written as bigBed. --genes and --methylation add to the TSV, the GFF3 and the summary.
+    FASTA is one or more sequence files, compressed or not, or - for standard input. The BED score,
+    from 0 to 1000, says how strongly the model favours island over background. An output named .bb
+    is written as bigBed. --genes and --methylation add to TSV, GFF3, bigBed and the summary.
     """
     from cpgfind.analysis.islands import IslandOptions
-    from cpgfind.output import writers
-    from cpgfind.output.island_writer import island_writer
-    from cpgfind.pipeline.runs import Pipeline
-    from cpgfind.pipeline.search import Evidence, IslandSearch
 
     calling = IslandOptions(*shared.take(options, "method", "threshold", "min_length", "merge"))
-    evidence = Evidence(*shared.take(options, *Evidence._fields))
-    given = {"genes": evidence.genes, "methylation": bool(evidence.methylation)}
-    if flanks or states:
-        refuse("must be bed with --flanks or --states", format=format_name not in (None, "bed"))
-        refuse("does not go with --flanks or --states", summary=bool(summaries), **given)
-        format_name = "bed"
+    if not (flanks or states):
+        return _write_islands(files, calling, **options)
+    extras = "summaries", "gene_table", "genes", "methylation", "layout"
+    given = zip(("summary", *extras[1:]), shared.take(options, *extras), strict=True)
+    refuse("does not go with --flanks or --states", **{name: bool(each) for name, each in given})
+    refuse(
+        "must be bed with --flanks or --states", format=options["format_name"] not in (None, "bed")
+    )
     if states:
         chosen = {"method": calling.method != "viterbi", "merge": calling.merge > 0}
         refuse("does not go with --states", flanks=flanks, min_length=calling.min_length, **chosen)
-    file = files.open(output, [format_name] if format_name else [*ISLAND_FORMATS, "bigbed"])
+    _write_tiles(files, calling, "states" if states else "flanks", **options)
+    return ""
+
+
+def _write_islands(
+    files: OutputFiles,
+    calling: "IslandOptions",
+    outputs: tuple[str, ...],
+    format_name: str | None,
+    summaries: tuple[str, ...],
+    gene_table: str | None,
+    track_line: bool,
+    **options: Any,
+) -> str:
+    from cpgfind.output import choosing, tracks
+    from cpgfind.output.writers import TsvWriter, write
+    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.search import Evidence, IslandSearch
+
+    evidence = Evidence(*shared.take(options, *Evidence._fields))
+    formats = [format_name] if format_name else [*ISLAND_FORMATS, "bigbed"]
+    opened = [files.open(path, formats) for path in outputs]
     summary_files = [files.open(path, ["json", "html"]) for path in summaries]
-    if not summaries and file.format not in ("tsv", "gff3"):
-        refuse("needs --summary, or an output in TSV or GFF3", **given)
-    if file.format in ("bigbed", "fasta"):
-        refuse("does not go with bigBed or FASTA", track_line=track_line)
-    title = "Viterbi path" if states else "Islands and flanks" if flanks else "CpG islands"
-    heading = writers.track_line(title) if track_line else ""
+    gene_writers = [TsvWriter(files.open(gene_table, ["tsv"]))] if gene_table else []
+    if not evidence.genes:
+        refuse("needs --genes", gene_table=gene_table)
+    if not summaries and not any(file.format in choosing.WITH_STATISTICS for file in opened):
+        unused = {
+            "genes": bool(evidence.genes and not gene_table),
+            "methylation": bool(evidence.methylation),
+        }
+        refuse("needs --summary, or an output in TSV, GFF3 or bigBed", **unused)
 
     pipeline = Pipeline(**options)
-    if flanks or states:
-        tables = pipeline.flanks(calling) if flanks else pipeline.state_path()
-        writers.TextWriter(file, heading).add_all(tables, pipeline.threads)
-        return ""
-    search = IslandSearch(pipeline, calling, evidence, summarise=bool(summaries))
-    writer = island_writer(file, heading, search)
-    writers.write(search.tables(writer.columns), pipeline.sequences, writer)
+    search = IslandSearch(pipeline, calling, evidence, bool(summaries), bool(gene_table))
+    line = tracks.track_line("islands", pipeline, calling.method) if track_line else ""
+    writers = [
+        choosing.island_writer(*each, search) for each in choosing.with_headings(opened, line)
+    ]
+    columns = dict.fromkeys(column for writer in writers for column in writer.columns)
+    write(search.tables(list(columns)), pipeline.sequences, *writers)
+    write(search.gene_tables, pipeline.sequences, *gene_writers)
     for summary_file in summary_files:
         from cpgfind.output.summary_page import summary_text
 
         summary_file.write(summary_text(search.summary, summary_file.format))
     return f"{search.caller.count:,} islands cover {search.caller.covered:,} bases"
+
+
+def _write_tiles(
+    files: OutputFiles,
+    calling: "IslandOptions",
+    kind: str,
+    outputs: tuple[str, ...],
+    format_name: str | None,
+    track_line: bool,
+    **options: Any,
+) -> None:
+    """Flanks or states, which cover the sequences from end to end."""
+    from cpgfind.output import choosing, tracks
+    from cpgfind.output.writers import TextWriter, write, write_many_rows
+    from cpgfind.pipeline.runs import Pipeline
+
+    formats = ["bed"] if format_name or kind == "states" else ["bed", "bigbed"]
+    opened, pipeline = [files.open(path, formats) for path in outputs], Pipeline(**options)
+    line = tracks.track_line(kind, pipeline, calling.method) if track_line else ""
+    headed = choosing.with_headings(opened, line)
+    if kind == "flanks":
+        write(
+            pipeline.flanks(calling), pipeline.sequences, *starmap(choosing.flanks_writer, headed)
+        )
+    else:
+        write_many_rows(pipeline.state_path(), list(starmap(TextWriter, headed)), pipeline.threads)

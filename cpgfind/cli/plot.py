@@ -4,7 +4,7 @@ import click
 
 from cpgfind.cli import shared
 from cpgfind.cli.command import command
-from cpgfind.core.options import STANDARD_METHODS
+from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, STANDARD_METHODS
 from cpgfind.formats.output_streams import OutputFiles
 
 
@@ -14,14 +14,7 @@ from cpgfind.formats.output_streams import OutputFiles
 )
 @shared.fasta
 @shared.model
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=shared.OUTPUT,
-    metavar="FILE",
-    help="A .png, .svg or .pdf.",
-)
+@shared.file_option("-o", "--output", required=True, help="A .png, .svg or .pdf.")
 @click.option(
     "--region",
     metavar="NAME[:START-END]",
@@ -43,6 +36,8 @@ from cpgfind.formats.output_streams import OutputFiles
     type=click.Choice(STANDARD_METHODS),
     help="Draw the islands of this standard definition beneath; may be repeated.",
 )
+@click.option("--width", default=PLOT_WIDTH, show_default=True, metavar="INCHES", help="3 to 30.")
+@click.option("--dpi", default=PLOT_DPI, show_default=True, help="Pixels to the inch, for PNG.")
 @shared.evidence
 @shared.calling
 @shared.floors

@@ -4,10 +4,7 @@ import click
 
 from cpgfind.cli import shared
 from cpgfind.cli.command import command
-from cpgfind.core.options import refuse
 from cpgfind.formats.output_streams import OutputFiles
-
-_VIEW = "visibility=full autoScale=off viewLimits=0:1"
 
 
 @command(
@@ -16,7 +13,7 @@ _VIEW = "visibility=full autoScale=off viewLimits=0:1"
 )
 @shared.fasta
 @shared.model
-@shared.output
+@shared.outputs
 @click.option("--precision", default=3, show_default=True, help="Decimals to round to.")
 @click.option("--bin", "bin_size", default=1, metavar="N", help="Average over bins of N bases.")
 @shared.track_line
@@ -24,24 +21,23 @@ _VIEW = "visibility=full autoScale=off viewLimits=0:1"
 @shared.region
 @shared.floors
 @shared.reading
-def posterior(files: OutputFiles, output: str, track_line: bool, **options: Any) -> None:
+def posterior(
+    files: OutputFiles, outputs: tuple[str, ...], track_line: bool, **options: Any
+) -> None:
     """Write each base's island probability as bedGraph or bigWig.
 
     Neighbours with equal rounded values share a row, and gaps have none. An output named .bw or
     .bigWig is written as bigWig.
     """
     from cpgfind.analysis.probability import TrackOptions
-    from cpgfind.output import writers
+    from cpgfind.output import choosing, tracks
+    from cpgfind.output.writers import write
     from cpgfind.pipeline.runs import Pipeline
 
     rounding = TrackOptions(*shared.take(options, "precision", "bin_size"))
-    file = files.open(output, ["bedgraph", "bigwig"])
-    heading = writers.track_line("Island probability", "bedGraph", _VIEW) if track_line else ""
-    writer: writers.Writer = writers.TextWriter(file, heading, rounding.precision)
-    if file.format == "bigwig":
-        from cpgfind.output.big_writers import BigWigWriter
-
-        refuse("is for bedGraph, not bigWig", track_line=track_line)
-        writer = BigWigWriter(file)
+    opened = [files.open(path, ["bedgraph", "bigwig"]) for path in outputs]
     pipeline = Pipeline(**options)
-    writers.write(pipeline.track(rounding), pipeline.sequences, writer)
+    line = tracks.track_line("probability", pipeline) if track_line else ""
+    headed = choosing.with_headings(opened, line)
+    writers = [choosing.track_writer(*each, rounding.precision) for each in headed]
+    write(pipeline.track(rounding), pipeline.sequences, *writers)

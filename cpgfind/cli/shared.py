@@ -67,10 +67,18 @@ def model_option(*names: str, help: str, default: str | None = None) -> Decorato
     )
 
 
-def genes_option(help: str) -> Decorator:
-    return click.option(
-        "--genes", type=INPUT, metavar="FILE", multiple=True, callback=only_one, help=help
-    )
+def file_option(*names: str, kind: click.Path = OUTPUT, **settings: Any) -> Decorator:
+    """For one file. A second is refused."""
+    settings = {"metavar": "FILE"} | settings
+    return click.option(*names, type=kind, multiple=True, callback=only_one, **settings)
+
+
+def _samples(context: click.Context, parameter: object, values: tuple[str, ...]) -> object:
+    if context.resilient_parsing or not values:
+        return {}
+    from cpgfind.methylation.samples import samples_in, samples_of
+
+    return samples_of(samples_in(values))
 
 
 def fasta_option(help: str) -> Decorator:
@@ -83,13 +91,17 @@ fasta = click.argument("fasta", nargs=-1, required=True, type=INPUT)
 model = model_option(
     "-m", "--model", default=DEFAULT_MODEL, help="A shipped model or a model file."
 )
-output = click.option(
+_WRITE_HERE = "Write here, whole or not at all, in the format and compression that the name says"
+output = file_option("-o", "--output", default=["-"], help=f"{_WRITE_HERE}.")
+outputs = click.option(
     "-o",
     "--output",
+    "outputs",
     type=OUTPUT,
-    default="-",
+    default=["-"],
+    multiple=True,
     metavar="FILE",
-    help="Write here, whole or not at all, in the format and compression that the name says.",
+    help=f"{_WRITE_HERE}; may be repeated.",
 )
 region = click.option(
     "--region",
@@ -97,9 +109,7 @@ region = click.option(
     multiple=True,
     help="Limit the output to this region, 1-based and inclusive as in samtools; may be repeated.",
 )
-chrom_sizes = click.option(
-    "--chrom-sizes", type=OUTPUT, metavar="FILE", help="Also write each sequence's name and length."
-)
+chrom_sizes = file_option("--chrom-sizes", help="Also write each sequence's name and length.")
 seed = click.option("--seed", default=0, show_default=True, help="Seed of the random numbers.")
 unlabelled = click.option(
     "--unlabelled",
@@ -172,13 +182,15 @@ layout = click.option(
     help="The columns of the methylation files.  [default: recognised in each file]",
 )
 evidence = together(
-    genes_option("Genes to set beside the islands, as GFF3, GTF or BED."),
+    file_option("--genes", kind=INPUT, help="Genes to set beside the islands: GFF3, GTF or BED."),
     click.option(
         "--methylation",
         type=INPUT,
-        metavar="FILE",
+        metavar="[NAME=]FILE",
         multiple=True,
-        help="Per-CpG read counts to set beside the islands; may be repeated.",
+        callback=_samples,
+        help="Per-CpG read counts to set beside the islands; may be repeated. Files are pooled "
+        "unless their samples have different names.",
     ),
     layout,
 )

@@ -21,7 +21,7 @@ from cpgfind.formats.output_streams import OutputFiles
 )
 @click.option("-n", "--count", default=1, show_default=True, help="How many sequences to make.")
 @shared.seed
-@click.option("--labels", type=shared.OUTPUT, metavar="BED", help="Write the true islands here.")
+@shared.file_option("--labels", metavar="BED", help="Write the true islands here.")
 @click.option("--states", is_flag=True, help="Label every run of one state, not only the islands.")
 @shared.quiet
 def simulate(

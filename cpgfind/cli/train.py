@@ -24,7 +24,9 @@ from cpgfind.training.methods import METHODS
     metavar="BED",
     help="Known islands, or known states; may be repeated.",
 )
-@shared.genes_option("Also learn from the starts of these transcripts: GFF3, GTF or BED.")
+@shared.file_option(
+    "--genes", kind=shared.INPUT, help="Also learn from these genes' starts: GFF3, GTF or BED."
+)
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),

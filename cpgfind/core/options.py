@@ -19,6 +19,7 @@ DISTRIBUTIONS = {
     "range": ("shortest", "longest"),
     "negative-binomial": ("stages", "mean"),
 }
+PLOT_WIDTH, PLOT_DPI = 11.0, 140
 LONGEST_TRELLIS = 100_000
 MAX_THREADS = 1024
 # A node may be shared without any scheduler to say so.

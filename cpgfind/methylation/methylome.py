@@ -1,5 +1,6 @@
 """One sample's methylation files, as read counts at the CpGs of each batch."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from cpgfind.methylation.site_file import SiteFile
 from cpgfind.methylation.site_reader import MethylationReader
 from cpgfind.methylation.site_store import open_scratch
 from cpgfind.methylation.sites import Sites
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -36,6 +39,9 @@ def open_methylome(
         methylome = Methylome(files, alphabet)
         yield methylome
         methylome.conclude()
+    if len(names) > 1:
+        sources = ", ".join(reader.source for reader in readers[:3]) + ", ..." * (len(names) > 3)
+        log.info("the reads of %d files are pooled as one sample: %s", len(names), sources)
 
 
 def _require_distinct_reads(readers: list[MethylationReader]) -> None:

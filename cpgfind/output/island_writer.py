@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -9,15 +10,12 @@ import numpy as np
 
 from cpgfind.core.arrays import Integers
 from cpgfind.core.tables import Column, Table, Text
-from cpgfind.errors import OptionError
 from cpgfind.formats.output_streams import Output
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.output.fasta_writer import print_fasta
 from cpgfind.output.rows import Decimal, Printable, encode, print_rows, print_table, printable
 from cpgfind.output.writers import DECIMALS, Chunk, TextWriter, TsvWriter, Writer
-from cpgfind.pipeline.search import IslandSearch
-from cpgfind.pipeline.statistics import TABLE_COLUMNS
 
 HIGHEST_SCORE = 1000
 
@@ -27,8 +25,15 @@ def bed_scores(values: Any) -> Integers:
     return np.rint(np.nan_to_num(values).clip(0, HIGHEST_SCORE)).astype(np.int64)
 
 
-def _chosen(table: Table, titles: tuple[str, ...]) -> Table:
+def chosen(table: Table, titles: Sequence[str]) -> Table:
     return {title: table[title] for title in titles if title in table}
+
+
+def island_names(table: Table) -> Text:
+    """What a browser shows: the number of CpGs, as UCSC's track has it."""
+    if "cpg_count" not in table:
+        return Text(["island"], np.zeros_like(table["start"]))
+    return Text.of(f"CpG: {count}" for count in table["cpg_count"].tolist())
 
 
 class BedWriter(TextWriter):
@@ -46,10 +51,12 @@ class UnmethylatedWriter(TextWriter):
 
 
 class IslandTsvWriter(TsvWriter):
-    columns = TABLE_COLUMNS
+    def __init__(self, output: Output, heading: str, columns: Sequence[str]) -> None:
+        super().__init__(output, heading)
+        self.columns = columns
 
     def add(self, table: Table) -> None:
-        super().add(_chosen(table, ("chrom", "start", "end", *self.columns)))
+        super().add(chosen(table, ("chrom", "start", "end", *self.columns)))
 
 
 class UcscWriter(TextWriter):
@@ -79,7 +86,7 @@ class FastaWriter(Writer):
         self._output = output
 
     def add(self, table: Table) -> None:
-        if names := region_names(table):
+        if names := _region_names(table):
             lengths, numbers = table["end"] - table["start"], np.arange(len(names)) + 1
             pieces = np.column_stack((np.zeros_like(lengths), lengths, numbers))
             letters = "".join(table["sequence"].tolist()).encode()
@@ -87,7 +94,7 @@ class FastaWriter(Writer):
             self._output.write(b"\n")
 
 
-def region_names(table: Table) -> list[str]:
+def _region_names(table: Table) -> list[str]:
     """Such as chr20:1001-1500, which counts from 1."""
     places = zip(*(table[title].tolist() for title in ("chrom", "start", "end")), strict=True)
     return [f"{name}:{start + 1}-{end}" for name, start, end in places]
@@ -96,9 +103,10 @@ def region_names(table: Table) -> list[str]:
 class Gff3Writer(Writer):
     """The rows wait for the last length, since tabix stumbles over a directive among them."""
 
-    columns = tuple(title for title in TABLE_COLUMNS if title != "mean_posterior")
-
-    def __init__(self, output: Output, heading: str, provenance: dict[str, Any]) -> None:
+    def __init__(
+        self, output: Output, heading: str, columns: Sequence[str], provenance: dict[str, Any]
+    ) -> None:
+        self.columns = [title for title in columns if title != "mean_posterior"]
         self._output, self._regions, self._rows = output, list[bytes](), list[bytes]()
         # GFF3 allows a track line only as a comment. JSON keeps any name on one line of ASCII.
         notes = (
@@ -116,11 +124,11 @@ class Gff3Writer(Writer):
 
     def add(self, table: Table) -> None:
         names, firsts = table["chrom"].reworded(_escaped), table["start"] + 1
-        statistics = _chosen(table, self.columns).items()
+        statistics = chosen(table, self.columns).items()
         rows = print_rows(
             *(names, "\tcpgfind\t", "CpG_island" if "cpg_count" in table else "region"),
             *("\t", firsts, "\t", table["end"], "\t", bed_scores(table["log_odds"]), "\t.\t.\t"),
-            *("ID=", names, ":", firsts, "-", table["end"]),
+            *("ID=", names, ":", firsts, "-", table["end"], ";Name=", island_names(table)),
             *(part for title, column in statistics for part in _attribute(title, column)),
             "\n",
         )
@@ -145,18 +153,3 @@ def _attribute(title: str, column: Column) -> tuple[Printable | str, ...]:
     if isinstance(column, Text):
         return (column.reworded(lambda word: word and f";{title}={_escaped_value(word)}"),)
     return f";{title}=", printable(column, DECIMALS.get(title, 4))
-
-
-def island_writer(output: Output, heading: str, search: IslandSearch) -> Writer:
-    if output.format == "bigbed":
-        from cpgfind.output.big_writers import BigBedWriter
-
-        return BigBedWriter(output)
-    if output.format == "fasta":
-        return FastaWriter(output)
-    if output.format == "gff3":
-        return Gff3Writer(output, heading, search.provenance())
-    if output.format == "ucsc" and not dna.is_dna(search.caller.model.alphabet):
-        raise OptionError("`format='ucsc'` needs a DNA model")
-    kinds = {"bed": BedWriter, "tsv": IslandTsvWriter, "ucsc": UcscWriter}
-    return kinds[output.format](output, heading)

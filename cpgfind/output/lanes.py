@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-# How many letters of a label fit across the picture.
-_LETTERS_ACROSS = 150
+# For the size of a label's letters, and the part of a picture's width that its titles take.
+_LETTERS_PER_INCH, _MARGIN_INCHES = 15.5, 1.3
 _MOST_LANES = 8
 
 
@@ -18,9 +18,9 @@ class Feature(NamedTuple):
     label_at: float = 0
 
 
-def in_lanes(features: list[Feature], start: int, end: int) -> list[list[Feature]]:
+def in_lanes(features: list[Feature], start: int, end: int, inches: float) -> list[list[Feature]]:
     """At least one lane. Features that need too many share one, and lose their labels."""
-    letter = (end - start) / _LETTERS_ACROSS
+    letter = (end - start) / (_LETTERS_PER_INCH * (inches - _MARGIN_INCHES))
     lanes: list[list[Feature]] = [[] for _ in range(_MOST_LANES)]
     taken_to = [-float("inf")] * _MOST_LANES
     for feature in features:

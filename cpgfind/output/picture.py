@@ -2,6 +2,9 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -28,15 +31,22 @@ except ImportError:
 # About one to a pixel, so that the cost does not grow with the region.
 _POINTS = 1500
 _SMOOTHING = 200
-_ISLAND, _TRACK, _METHYLATION, _INK = "#1b7f5c", "#5b6b99", "#b85c00", "#333333"
+_ISLAND, _TRACK, _INK = "#1b7f5c", "#5b6b99", "#333333"
+_SAMPLES = "#b85c00", "#0072b2", "#cc79a7", "#009e73", "#e6b800", "#56b4e9", "#000000", "#999999"
 _GENE = "#a9b4d6"  # Pale, so that the marks on it show.
 _LANE_HEIGHT = 0.85
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-# Names are the user's text, and never formulas.
-_STYLE = {"text.parse_math": False, "font.size": 9, "svg.fonttype": "none", "svg.hashsalt": ""}
+_STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,  # Names are the user's text, and never formulas.
+    "pdf.fonttype": 42,  # With this and the next, a drawing program can edit the text.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "",
+}
 
 
-def draw(view: View) -> Figure:
+def draw(view: View, width: float, dpi: int) -> Figure:
+    """`width` is in inches."""
     found, tracks = view.islands, view.tracks
     caller, batch = found.caller, found.batch
     assert batch.wanted is not None
@@ -44,8 +54,9 @@ def draw(view: View) -> Figure:
     start, end = (region[0] - origin).tolist()
     step = max(1, (end - start) // _POINTS)
     is_dna = dna.is_dna(caller.model.alphabet)
-    islands = in_lanes(_island_features(found.rows - origin), start, end)
-    genes = in_lanes(_gene_features(found.genes, origin), start, end) if found.genes else []
+    lanes = partial(in_lanes, start=start, end=end, inches=width)
+    islands = lanes(_island_features(found.rows - origin))
+    genes = lanes(_gene_features(found.genes, origin)) if found.genes else []
     heights = {
         "posterior": 4,
         "islands": _LANE_HEIGHT * len(islands),
@@ -56,17 +67,13 @@ def draw(view: View) -> Figure:
     }
     heights = {name: height for name, height in heights.items() if height}
     with rc_context(_STYLE):  # type: ignore[arg-type]
-        size = 11, 0.9 + 0.38 * sum(heights.values())
-        figure = Figure(figsize=size, dpi=140, layout="constrained")
+        size = width, 0.9 + 0.38 * sum(heights.values())
+        figure = Figure(figsize=size, dpi=dpi, layout="constrained")
         stack = figure.subplots(len(heights), sharex=True, height_ratios=list(heights.values()))
         panels = dict(zip(heights, stack, strict=True))
         _posterior(panels["posterior"], caller, batch, step, origin)
-        _features(
-            panels["islands"],
-            islands,
-            caller.options.method if caller.is_standard else "islands",
-            _ISLAND,
-        )
+        title = caller.options.method if caller.is_standard else "islands"
+        _features(panels["islands"], islands, title, _ISLAND)
         if genes:
             _features(panels["genes"], genes, "genes", _GENE)
         if found.sites:
@@ -83,6 +90,7 @@ def draw(view: View) -> Figure:
         note = f"model: {view.model_name}" + "; grey: gaps" * has_gaps
         stack[0].set_title(_legible(note), loc="right", color="#777777")
         stack[-1].set_xlim(start, max(end, start + 1))
+        stack[-1].locator_params(axis="x", nbins=min(9, int(width) - 2))
         stack[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         for panel in stack:
             panel.spines[["top", "right"]].set_visible(False)
@@ -146,10 +154,16 @@ def _features(panel: Axes, lanes: list[list[Feature]], title: str, colour: str) 
     panel.set_ylim(len(lanes), 0)
 
 
-def _methylation(panel: Axes, sites: Sites, region: Integers, step: int, origin: int) -> None:
+def _methylation(
+    panel: Axes, samples: dict[str, Sites], region: Integers, step: int, origin: int
+) -> None:
     bins = intervals.split(region, step, region[:, 0])
-    levels = sites.coverage(bins).level
-    panel.plot(bins.mean(axis=1) - origin, levels, ".", color=_METHYLATION, markersize=2.5)
+    for (name, sites), colour in zip(samples.items(), cycle(_SAMPLES)):
+        places, levels = bins.mean(axis=1) - origin, sites.coverage(bins).level
+        panel.plot(places, levels, ".", color=colour, markersize=2.5, label=name or "no name")
+    if any(samples):
+        above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        panel.legend(**above, ncols=4, frameon=False, markerscale=3, fontsize=7, handletextpad=0)
     panel.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
     _title(panel, "methylation")
 

@@ -89,9 +89,10 @@ def _chart(name: str, figures: dict[str, Any], others: list[dict[str, Any]]) -> 
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     top = np.ceil(shares.max() * 20) / 20
     edges = figures["histograms"][name]["edges"]
-    places = np.interp(_TICKS[name], edges, np.linspace(0, 100, len(edges))).tolist()
+    ticks = _TICKS.get(name, _TICKS["methylation"])
+    places = np.interp(ticks, edges, np.linspace(0, 100, len(edges))).tolist()
     ours, *theirs = (_steps(row, top) for row in shares)
-    return _Chart(ours, theirs, list(zip(places, _TICKS[name], strict=True)), top)
+    return _Chart(ours, theirs, list(zip(places, ticks, strict=True)), top)
 
 
 def _strips(figures: dict[str, Any], summary: Summary) -> tuple[list[_Strip], int, int]:

@@ -12,7 +12,8 @@ from cpgfind.genome.loading import Sequences
 from cpgfind.output.rows import Decimal, encode, print_rows, print_table, printable
 
 Chunk = bytes | memoryview
-DECIMALS = {"log_odds": 3}
+# Positions are floats only where some are missing.
+DECIMALS = {"log_odds": 3} | dict.fromkeys(("start", "island_start", "island_end", "distance"), 0)
 # Columns of the user's own words. Sequence names are left as they are, so that files still join.
 _FREE_TEXT = ("gene", "gene_id", "calls", "state", "symbol")
 
@@ -55,22 +56,27 @@ class TextWriter(Writer):
         return print_table(*(printable(table[t], DECIMALS.get(t, self._decimals)) for t in table))
 
     def add(self, table: Table) -> None:
-        self._begin("\t".join(table) + "\n" if self.has_header else "")
-        self._output.write(self.rows(table))
+        if self.has_header and not self._has_begun:
+            self._heading += "\t".join(table) + "\n"
+        self.put(self.rows(table))
 
-    def add_all(self, tables: Iterable[Table], threads: int) -> None:
-        """For rows so many that they are worth printing on several threads."""
-        self._begin("")
-        for chunk in ordered_map(self.rows, tables, threads):
-            self._output.write(chunk)
+    def put(self, chunk: Chunk) -> None:
+        if not self._has_begun:
+            self._output.write(encode(self._heading))
+            self._has_begun = True
+        self._output.write(chunk)
 
     def finish(self) -> None:
-        self._begin("")
+        self.put(b"")
 
-    def _begin(self, header: str) -> None:
-        if not self._has_begun:
-            self._output.write(encode(self._heading + header))
-            self._has_begun = True
+
+def write_many_rows(tables: Iterable[Table], writers: Sequence[TextWriter], threads: int) -> None:
+    """For plain rows so many that they are worth printing on several threads."""
+    for chunk in ordered_map(writers[0].rows, tables, threads):
+        for writer in writers:
+            writer.put(chunk)
+    for writer in writers:
+        writer.finish()
 
 
 class TsvWriter(TextWriter):
@@ -117,14 +123,3 @@ class SizesWriter(Writer):
     def note(self, batch: Batch) -> None:
         filled = np.flatnonzero(batch.lengths)
         self._output.write(print_table(Text(batch.names, filled), batch.lengths[filled]))
-
-
-def track_line(description: str, kind: str = "", settings: str = "") -> str:
-    """What a genome browser wants above a custom track."""
-    words = (
-        "track",
-        kind and f"type={kind}",
-        f'name="cpgfind" description="{description}"',
-        settings,
-    )
-    return " ".join(filter(None, words)) + "\n"

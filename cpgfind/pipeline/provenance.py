@@ -1,7 +1,7 @@
 """What made an output. Equal runs give equal records, so there is no date and no folder."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,20 @@ from cpgfind.analysis.islands import IslandCaller
 from cpgfind.formats.input_streams import display_name
 from cpgfind.genome.sources import FilePath
 from cpgfind.hmm.model import Model
+from cpgfind.methylation.samples import Samples
 from cpgfind.model_file.catalog import model_path
 from cpgfind.model_file.model_writer import model_text
 from cpgfind.pipeline.runs import Pipeline
+
+_TRAINING_COUNTS = {
+    "bases": ("data", "length"),
+    "labels": ("labels", "regions"),
+    "calls_kept": ("calls", "kept"),
+    "calls_set_aside": ("calls", "set_aside"),
+    "calls_left_out": ("calls", "left_out"),
+    "starts": ("genes", "starts"),
+    "starts_added": ("genes", "added"),
+}
 
 
 def model_name(pipeline: Pipeline) -> str:
@@ -32,16 +43,25 @@ def _checksum(pipeline: Pipeline) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _training(record: Mapping[str, Any]) -> dict[str, str | int]:
+    """The facts in a model's `training` key, which a user may have edited in any way."""
+    facts = {"started_from": record.get("started_from")}
+    for title, (section, key) in _TRAINING_COUNTS.items():
+        facts[title] = record[section].get(key) if isinstance(record.get(section), dict) else None
+    return {title: fact for title, fact in facts.items() if isinstance(fact, str | int)}
+
+
 def provenance(
     pipeline: Pipeline,
     caller: IslandCaller,
     genes: str | None,
-    methylation: Sequence[str],
+    methylation: Samples,
     layout: str | None,
 ) -> dict[str, Any]:
     """The options are those in force, whether they were given or are the model's own."""
     model, options, sequences = caller.model, caller.options, pipeline.sequences
     floors = None if caller.is_standard else model.floors
+    samples = {name: list(map(_file_name, paths)) for name, paths in methylation.items()}
     return {
         "version": __version__,
         "model": {
@@ -49,6 +69,7 @@ def provenance(
             "sha256": _checksum(pipeline),
             "states": model.size,
             "training_method": str(model.training.get("method", "")) or None,
+            "training": _training(model.training),
         },
         "options": {
             "method": options.method,
@@ -64,6 +85,7 @@ def provenance(
         "inputs": {
             "sequences": list(map(_file_name, sequences.paths)),
             "genes": _file_name(genes) if genes else None,
-            "methylation": list(map(_file_name, methylation)),
+            "methylation": [file for files in samples.values() for file in files],
+            "samples": {name: files for name, files in samples.items() if name},
         },
     }

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpgfind.analysis.flanks import SHORE_LENGTH
 from cpgfind.analysis.islands import IslandCaller, IslandOptions
-from cpgfind.core.options import refuse
+from cpgfind.core.options import LARGEST, refuse
 from cpgfind.core.tables import Table
+from cpgfind.methylation.samples import Samples
 from cpgfind.pipeline.runs import Pipeline
-from cpgfind.pipeline.statistics import Islands
+from cpgfind.pipeline.statistics import Islands, table_columns
 
 if TYPE_CHECKING:  # A plain run does not pay for importing what it does not use.
     from cpgfind.pipeline.summary import Summary
@@ -26,13 +27,13 @@ _ENOUGH_GENES, _FEW_STARTS = 100, 0.3
 class Evidence(NamedTuple):
     """The paths of the files, and the `layout` of those of methylation."""
 
-    genes: str | None = None
-    methylation: Sequence[str] = ()
-    layout: str | None = None
+    genes: str | None
+    methylation: Samples
+    layout: str | None
 
 
 class IslandSearch:
-    """With `summarise`, the `summary` is complete once the last table has been taken."""
+    """The `summary` and the `gene_tables`, if asked for, are complete after the last table."""
 
     def __init__(
         self,
@@ -40,36 +41,38 @@ class IslandSearch:
         options: IslandOptions,
         evidence: Evidence,
         summarise: bool = False,
+        list_genes: bool = False,
     ) -> None:
         if not evidence.methylation:
             refuse("needs `methylation`", layout=evidence.layout)
         self.pipeline, self.evidence, self._summarise = pipeline, evidence, summarise
+        self._list_genes, self.gene_tables = list_genes, list[Table]()
+        self.columns = table_columns(evidence.methylation)
         self.caller = IslandCaller(pipeline.model, options, pipeline.threads)
 
     def islands(self, margin: int = 0) -> Iterator[Islands]:
         """Batch by batch. Those within `margin` of a wanted region are called too."""
-        genes = methylome = None
-        gene_counts = Counter[str]()
+        genes, methylomes, gene_counts = None, {}, Counter[str]()
         with ExitStack() as stack:
             if self.evidence.genes:
                 from cpgfind.genes.gene_context import Genes
 
                 genes = Genes(self.evidence.genes)
-            if paths := self.evidence.methylation:
+            for sample, paths in self.evidence.methylation.items():
                 from cpgfind.methylation.methylome import open_methylome
 
                 opened = open_methylome(paths, self.evidence.layout, self.caller.model.alphabet)
-                methylome = stack.enter_context(opened)
+                methylomes[sample] = stack.enter_context(opened)
                 # The shore of an island outside a region may reach into it.
                 margin = max(margin, SHORE_LENGTH)
             # Methylation is checked against every base, so an index is of no use to it.
-            batches = self.pipeline.batches(self.caller.reach(margin), use_index=not methylome)
+            batches = self.pipeline.batches(self.caller.reach(margin), use_index=not methylomes)
             for batch, called in self.caller.call_each(batches, margin):
                 placed = genes.place(batch) if genes else None
-                sites = methylome.sites(batch) if methylome else None
+                sites = {sample: each.sites(batch) for sample, each in methylomes.items()}
                 found = Islands(self.caller, batch, called, placed, sites)
                 if genes and batch.wanted is None:
-                    gene_counts.update(found.count_genes(batch.records))
+                    gene_counts.update(found.count_genes())
                 yield found
         if genes:
             genes.conclude()
@@ -98,7 +101,17 @@ class IslandSearch:
 
     def tables(self, columns: Sequence[str]) -> Iterator[Table]:
         """The islands' places, and those of these statistics that apply."""
-        found = self.summary.counting(self.islands()) if self._summarise else self.islands()
-        tables = (islands.table(columns) for islands in found)
+        tables = self._tables(columns)
         # Only the whole input can show that a file is for it, and till then no row is given out.
         yield from list(tables) if self.evidence.genes or self.evidence.methylation else tables
+
+    def _tables(self, columns: Sequence[str]) -> Iterator[Table]:
+        # The island nearest a gene may lie any distance outside a region.
+        for found in self.islands(LARGEST if self._list_genes else 0):
+            if self._summarise:
+                self.summary.add(found)
+            if self._list_genes and found.genes:
+                from cpgfind.genes.gene_table import gene_table
+
+                self.gene_tables.append(gene_table(found.genes, found.scope, found.called))
+            yield found.table(columns)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+import numpy as np
+
 from cpgfind.analysis.islands import IslandCaller
 from cpgfind.analysis.probability import mean_posterior
 from cpgfind.core import intervals
@@ -12,10 +14,11 @@ from cpgfind.core.arrays import Flags, Floats, Integers
 from cpgfind.core.tables import Column, Table, Text
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
+from cpgfind.methylation.samples import title_for
 
 if TYPE_CHECKING:
     from cpgfind.genes.gene_context import PlacedGenes
-    from cpgfind.methylation.sites import Coverage, Sites
+    from cpgfind.methylation.sites import Sites
 
 
 class Criteria(NamedTuple):
@@ -27,11 +30,15 @@ class Criteria(NamedTuple):
 
 
 CRITERIA = {"gardiner_garden": Criteria(200, 0.5, 0.6), "takai_jones": Criteria(500, 0.55, 0.65)}
-# The columns of the TSV, and of `island_table`, after the first three.
-TABLE_COLUMNS = (
-    *("length", "cpg_count", "gc_fraction", "observed_expected", "log_odds", "mean_posterior"),
-    *(*CRITERIA, "context", "gene", "methylation", "covered_cpgs"),
-)
+
+
+def table_columns(samples: Iterable[str]) -> tuple[str, ...]:
+    """The columns of the TSV, and of `island_table`, after the first three."""
+    return (
+        *("length", "cpg_count", "gc_fraction", "observed_expected", "log_odds", "mean_posterior"),
+        *(*CRITERIA, "context", "gene"),
+        *(title_for(statistic, sample) for sample in samples for statistic in _OF_A_SAMPLE),
+    )
 
 
 @dataclass(eq=False)
@@ -41,19 +48,20 @@ class Islands:
     caller: IslandCaller
     batch: Batch
     called: Integers  # These may lie beyond the wanted regions.
-    genes: "PlacedGenes | None" = None
-    sites: "Sites | None" = None
+    genes: "PlacedGenes | None"
+    sites: "dict[str, Sites]"  # By sample.
 
     def table(self, names: Iterable[str]) -> Table:
         """Without the statistics that do not apply, such as `gc_fraction` for dice."""
-        statistics = (
-            _OF_ANY_ISLAND
-            | (_OF_DNA if self.is_dna else {})
-            | (_WITH_GENES if self.genes else {})
-            | (_WITH_METHYLATION if self.sites else {})
-        )
-        places = self.batch.places(self.rows)
-        return places | {name: statistics[name](self) for name in names if name in statistics}
+        statistics = _OF_ANY_ISLAND | (_OF_DNA if self.is_dna else {})
+        statistics |= _WITH_GENES if self.genes else {}
+        table = self.batch.places(self.rows)
+        for name in names:
+            if name in statistics:
+                table[name] = statistics[name](self)
+            elif name in self._of_samples:
+                table[name] = self._of_samples[name]
+        return table
 
     @property
     def is_dna(self) -> bool:
@@ -82,14 +90,24 @@ class Islands:
         return self.genes.contexts(self.rows)
 
     @cached_property
-    def coverage(self) -> "Coverage":
-        assert self.sites
-        return self.sites.coverage(self.rows)
+    def scope(self) -> Integers:
+        """What was searched: the records, or the wanted regions and the whole of their islands."""
+        searched = self.batch.records if self.batch.wanted is None else self.batch.wanted
+        return intervals.union(np.concatenate((searched, self.rows)))
 
-    def count_genes(self, scope: Integers) -> dict[str, int]:
-        """The transcripts and the genes that start in some intervals; those genes in an island."""
+    @cached_property
+    def _of_samples(self) -> Table:
+        coverages = {sample: sites.coverage(self.rows) for sample, sites in self.sites.items()}
+        return {
+            title_for(statistic, sample): getattr(coverage, field)
+            for sample, coverage in coverages.items()
+            for statistic, field in _OF_A_SAMPLE.items()
+        }
+
+    def count_genes(self) -> dict[str, int]:
+        """The transcripts and the genes that start in the scope; those genes in an island."""
         assert self.genes
-        starts = self.genes.starts[intervals.overlaps(self.genes.starts, scope)]
+        starts = self.genes.starts[intervals.overlaps(self.genes.starts, self.scope)]
         inside = starts[intervals.overlaps(starts, self.rows)]
         genes, in_island = self.genes.count_genes(starts), self.genes.count_genes(inside)
         return {"transcripts": len(starts), "genes": genes, "starting_in_island": in_island}
@@ -123,7 +141,10 @@ _WITH_GENES: _Statistics = {
     "context": lambda found: found.contexts[0],
     "gene": lambda found: found.contexts[1],
 }
-_WITH_METHYLATION: _Statistics = {
-    "methylation": lambda found: found.coverage.level,
-    "covered_cpgs": lambda found: found.coverage.cpgs,
+# Each is a field of its Coverage.
+_OF_A_SAMPLE = {
+    "methylation": "level",
+    "covered_cpgs": "cpgs",
+    "methylated_reads": "methylated",
+    "total_reads": "total",
 }

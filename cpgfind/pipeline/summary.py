@@ -1,7 +1,6 @@
 """Sum up a run's islands, batch by batch. docs/outputs.md lists the keys of the result."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from cpgfind.core.tables import Table
 from cpgfind.genes.gene_context import CONTEXTS
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.methylation.sites import Sites
+from cpgfind.methylation.samples import title_for
 from cpgfind.pipeline.statistics import CRITERIA, Islands
 
 QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
@@ -25,6 +24,7 @@ BIN_EDGES = {
     "observed_expected": np.arange(30, 145, 5) / 100,
     "methylation": np.arange(21) / 20,
 }
+_OF_BASES = ("length", "gc_fraction", "observed_expected")
 _ZONES = ("islands", "shores", "elsewhere")
 _SEQUENCE_KEYS = ("length", "known_bases", "islands", "island_bases")
 _LONGEST_LISTED = 10
@@ -46,7 +46,7 @@ class Summary:
         self._composition = np.zeros(len(dna.Composition._fields), np.int64)
         self._criteria = Counter[str]()
         self._genes = Counter[str]()
-        self._coverage: dict[str, Integers] = {}
+        self._coverage: dict[str, Integers] = {}  # By sample: a Coverage for each zone.
 
     @property
     def places(self) -> Integers:
@@ -58,15 +58,8 @@ class Summary:
         """For each of `names`, from the first to the last position that was searched."""
         return np.concatenate(self._spans)
 
-    def counting(self, calls: Iterable[Islands]) -> Iterator[Islands]:
-        for found in calls:
-            self._add(found)
-            yield found
-
-    def _add(self, found: Islands) -> None:
-        batch = found.batch
-        searched = batch.records if batch.wanted is None else batch.wanted
-        scope = intervals.union(np.concatenate((searched, found.rows)))
+    def add(self, found: Islands) -> None:
+        batch, scope = found.batch, found.scope
         self._add_sequences(batch, scope, found.rows)
         if found.is_dna:
             self._composition += np.sum(dna.composition(batch.symbols, batch.alphabet, scope), 1)
@@ -77,12 +70,12 @@ class Summary:
             places = batch.places(batch.clipped(batch.undepleted))
             self._undepleted += _in_json(places)
         if found.genes:
-            self._genes.update(found.count_genes(scope))
+            self._genes.update(found.count_genes())
             self._genes.update(found.contexts[0].tolist())
-        if found.sites:
-            self._add_methylation(found, found.sites, scope)
-        table = found.table([*BIN_EDGES, "context", "gene"])
-        for name in filter(table.__contains__, BIN_EDGES):
+        self._add_methylation(found)
+        measured = [*_OF_BASES, *(title_for("methylation", sample) for sample in found.sites)]
+        table = found.table([*measured, "context", "gene"])
+        for name in filter(table.__contains__, measured):
             self._values.setdefault(name, []).append(table[name].astype(float))
         self._add_longest(table)
 
@@ -103,12 +96,13 @@ class Summary:
         self._sequences.append(table[kept].astype(np.int64))
         self.names += [batch.names[record] for record in kept.tolist()]
 
-    def _add_methylation(self, found: Islands, sites: Sites, scope: Integers) -> None:
+    def _add_methylation(self, found: Islands) -> None:
         near = found.batch.within(found.called, SHORE_LENGTH)
-        shores = intervals.intersect(intervals.subtract(near, found.called), scope)
-        zones = found.rows, shores, intervals.subtract(scope, near)
-        for name, rows in zip(_ZONES, zones, strict=True):
-            self._coverage[name] = self._coverage.get(name, 0) + np.sum(sites.coverage(rows), 1)
+        shores = intervals.intersect(intervals.subtract(near, found.called), found.scope)
+        zones = found.rows, shores, intervals.subtract(found.scope, near)
+        for sample, sites in found.sites.items():
+            sums = np.array([np.sum(sites.coverage(rows), axis=1) for rows in zones])
+            self._coverage[sample] = self._coverage.get(sample, 0) + sums
 
     def _add_longest(self, table: Table) -> None:
         rows = np.argsort(-table["length"], kind="stable")[:_LONGEST_LISTED]
@@ -122,6 +116,7 @@ class Summary:
         _, known, islands, island_bases = table.sum(axis=0).tolist()
         values = {name: np.concatenate(parts) for name, parts in self._values.items()}
         values = {name: column[~np.isnan(column)] for name, column in values.items()}
+        samples = {sample: _by_zone(sums) for sample, sums in self._coverage.items()}
         return self._provenance | {
             "islands": islands,
             "island_bases": island_bases,
@@ -132,7 +127,8 @@ class Summary:
             "histograms": {name: _histogram(name, column) for name, column in values.items()},
             "criteria": dict(self._criteria) or None,
             "genes": self._gene_figures() if self._genes else None,
-            "methylation": self._methylation() if self._coverage else None,
+            "methylation": samples.pop("", None),
+            "samples": samples,
             "not_depleted": self._undepleted,
             "longest": self._longest,
             "sequences": [
@@ -156,12 +152,12 @@ class Summary:
             "islands_by_context": {context: counts[context] for context in CONTEXTS},
         }
 
-    def _methylation(self) -> dict[str, Any]:
-        sums = {zone: counts.tolist() for zone, counts in self._coverage.items()}
-        return {
-            zone: {"level": _share(methylated, total), "covered_cpgs": cpgs}
-            for zone, (cpgs, methylated, total) in sums.items()
-        }
+
+def _by_zone(sums: Integers) -> dict[str, Any]:
+    return {
+        zone: {"level": _share(methylated, total), "covered_cpgs": cpgs}
+        for zone, (cpgs, methylated, total) in zip(_ZONES, sums.tolist(), strict=True)
+    }
 
 
 def _rounded(value: float) -> float | None:
@@ -187,6 +183,6 @@ def _quantiles(values: Floats) -> dict[str, float | None] | None:
 
 
 def _histogram(name: str, values: Floats) -> dict[str, list[float]]:
-    edges = BIN_EDGES[name]
+    edges = BIN_EDGES.get(name, BIN_EDGES["methylation"])
     counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)
     return {"edges": edges.tolist(), "counts": counts.tolist()}

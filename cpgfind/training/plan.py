@@ -31,8 +31,8 @@ def train(
     with batch.naming_failures():
         model, segments, account = fit(Task(batch, start, options, threads, progress))
     record: dict[str, Any] = {"program": f"cpgfind {__version__}", "method": method}
-    if start.name:
-        record["started_from"] = start.name
+    if start.name or options.model:
+        record["started_from"] = start.name or "unnamed"
     record["data"] = _describe(batch, segments) | ({"masked": True} if sequences.mask else {})
     return replace(
         model, name=options.name, description=options.description, training=record | account

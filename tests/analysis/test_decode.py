@@ -107,7 +107,7 @@ def test_the_track_line_comes_only_on_request(shell):
 @pytest.mark.parametrize("option", ["--format=bed", "--format=tsv", "--flanks", "--states"])
 def test_decode_has_a_track_line_too(shell, option):
     first, rest = shell.run("decode", "rich.fa", option, "--track-line").split("\n", 1)
-    assert first.startswith('track name="cpgfind" ')
+    assert first.startswith('track name="cpgfind ')
     assert rest == shell.run("decode", "rich.fa", option)
 
 
@@ -146,7 +146,7 @@ def test_gff3_escapes_names(shell):
     shell.write("a.fa", fasta({"HG002#1;a=b,%~é": RICH, "gi|5.1:x": RICH}))
     features = [row for row in rows(shell.run("decode", "a.fa", "--format", "gff3")) if row[1:]]
     assert {row[0] for row in features} == {"HG002%231%3Ba%3Db%2C%25%7E%C3%A9", "gi|5.1:x"}
-    assert len({re.match("ID=([^;]*);length=", row[8])[1] for row in features}) == len(features)
+    assert len({re.match("ID=([^;]*);Name=", row[8])[1] for row in features}) == len(features)
 
 
 def test_flanks_tile_by_distance(shell, genome):

@@ -1,5 +1,7 @@
 """pyBigWig and UCSC's own library read our bigWig and bigBed files."""
 
+import struct
+
 import bbi
 import numpy as np
 import pyBigWig
@@ -50,20 +52,38 @@ def test_the_zoom_levels_sum_up_the_bases(shell, genome, size):
     assert_allclose([totals[key] for key in ("mean", "std", "max")], expected, atol=1e-5)
 
 
-def test_a_bigbed_holds_the_rows_of_the_bed(shell, genome):
-    shell.run("decode", genome, "-o", "a.bb")
-    expected = rows(shell.run("decode", genome))
-    with pyBigWig.open("a.bb") as track:
-        assert track.chroms() == {"chr20": 400_000, "HG002#1#b": 40_000}
-        entries = [
-            (n, *row) for n, size in track.chroms().items() for row in track.entries(n, 0, size)
+def entries(path):
+    with pyBigWig.open(path) as track:
+        sizes = track.chroms().items()
+        found = [(name, *row) for name, size in sizes for row in track.entries(name, 0, size)]
+    return sorted(rows("".join("\t".join(map(str, entry)) + "\n" for entry in found)))
+
+
+def test_a_bigbed_holds_the_score_of_the_bed_and_the_columns_of_the_tsv(shell, genome):
+    genes = shell.write("genes.bed", "chr20\t259500\t270000\tNANOG\t0\t+\n")
+    calls = shell.write("calls", f"chr20\t{(at := CHR20.index('CG', 259_500))}\t{at + 2}\t1\t4\n")
+    evidence = "--genes", genes, "--methylation", f"day-1={calls}", "--layout=counts"
+    shell.run("decode", genome, *evidence, "-o", "a.bb", "-o", "a.bed", "-o", "a.tsv")
+    bed, (titles, *table) = sorted(rows(shell.read("a.bed"))), rows(shell.read("a.tsv"))
+    for found, plain, full in zip(entries("a.bb"), bed, sorted(table), strict=True):
+        assert found[:6] == (*plain[:3], f"CpG: {full[4]}", *plain[4:])
+        assert ["NA" if cell in ("", "nan") else cell for cell in map(str, found[6:])] == [
+            *map(str, full[3:])
         ]
-    found = rows("".join("\t".join(map(str, entry)) + "\n" for entry in entries))
-    assert sorted(row[:6] for row in found) == sorted(expected) != []
     with bbi.open("a.bb") as track:
-        name, start, end, *_ = expected[3]
-        (row,) = track.fetch_intervals(name, start + 5, start + 6).itertuples()
-    assert (row.start, row.end, int(row.score)) == (start, end, expected[3][4])
+        assert dict(track.chromsizes) == {"chr20": 400_000, "HG002#1#b": 40_000}
+        frame = track.fetch_intervals("chr20", 0, 400_000)
+    assert list(frame.columns[6:]) == [title.replace("-", "_") for title in titles[3:]]
+    assert frame.methylation_day_1.astype(float).dropna().tolist() == [0.25]
+
+
+def test_flanks_have_a_colour_for_each_kind(shell, genome):
+    shell.run("decode", genome, "--flanks", "-o", "a.bb", "-o", "a.bed")
+    found = entries("a.bb")
+    assert [row[:4] for row in found] == sorted(rows(shell.read("a.bed")))
+    assert all(row[4:8] == (0, ".", *row[1:3]) for row in found)
+    assert len({(row[3], row[8]) for row in found}) == len({row[8] for row in found}) == 4
+    assert struct.unpack_from("<HH", (shell.folder / "a.bb").read_bytes(), 32) == (9, 9)
 
 
 @pytest.mark.parametrize("command", ["decode -o a.bb", "posterior -o a.bw"])

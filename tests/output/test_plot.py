@@ -76,3 +76,12 @@ def test_plot_draws_the_region_with_names_as_text(shell):
 
 def test_a_region_on_an_empty_record(shell):
     assert "empty" in shell.fail("plot", shell.write("a.fa", ">a\nACGT\n>e\n"), "--region", "e")
+
+
+def test_the_size_of_a_picture_and_the_text_of_a_pdf(shell):
+    shell.run("plot", "rich.fa", "--width", 3.5, "--dpi", 300, "-o", "a.png")
+    assert imread("a.png").shape[1] == 1050
+    shell.run("plot", "rich.fa", "-o", "a.pdf")
+    content = (shell.folder / "a.pdf").read_bytes()
+    assert b"/FontFile2" in content  # A TrueType font, and not outlines.
+    assert b"/Type3" not in content

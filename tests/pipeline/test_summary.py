@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import cpgfind
 from benchmarks.methylation_files import STYLES
 from cpgfind.genome import loading
 from cpgfind.output.summary_page import COMPARISON
@@ -113,9 +114,9 @@ def test_methylation_in_islands_in_shores_and_elsewhere(shell):
         return [sum(c.methylated for c in inside) / sum(c.total for c in inside), len(inside)]
 
     (titles, *table), summary = summarised(shell, *command, "--format", "tsv")
-    assert titles[-2:] == ("methylation", "covered_cpgs")
+    assert titles[-4:-2] == ("methylation", "covered_cpgs")
     for row in table:
-        assert row[-2:] == approx(pooled(row), abs=6e-5)
+        assert row[-4:-2] == approx(pooled(row), abs=6e-5)
     zones = {"islands": ["island"], "shores": ["shore"], "elsewhere": ["shelf", "open_sea"]}
     for zone, kinds in zones.items():
         expected = pooled(*(tile for tile in tiles if tile[3] in kinds))
@@ -260,3 +261,26 @@ def test_regions_are_not_implausible(shell):
     regions = (f"--region=a:{at + 3700}-{at + 4199}" for at in range(0, 10**6, 10_000))
     outcome = shell.attempt("decode", "a.fa", *regions)
     assert (len(rows(outcome.output)) > 0, outcome.errors) == (True, "")
+
+
+def test_the_methods_say_how_the_model_was_made(shell):
+    def methods(model):
+        summarised(shell, "rich.fa", "-m", model)
+        return " ".join(Page(shell.read("a.html").split("<blockquote>")[1]).text.split())
+
+    shell.write("slice.fa", fasta({"slice": CHR20}))
+    starts = "".join(f"slice\t{at}\t{at + 1}\n" for at in range(1000, len(CHR20), 10_000))
+    shell.run("train", "slice.fa", "--genes", shell.write("starts.bed", starts), "-o", "a.yaml")
+    record, text = cpgfind.load_model("a.yaml").training, methods("a.yaml")
+    kept, set_aside = record["calls"]["kept"], record["calls"]["set_aside"]
+    assert f"on {record['data']['length']:,} bases, starting from the model “mammal”" in text
+    assert f"{kept} were taught as islands and {set_aside} were set aside" in text
+    assert f"Of 84 annotated transcript starts, {record['genes']['added']} CpG-rich" in text
+
+    shell.run("train", "rich.fa", "-m", "a.yaml", "--method=viterbi", "-o", "b.yaml")
+    assert "Viterbi training on 40,000 bases, starting from the model “unnamed”" in methods(
+        "b.yaml"
+    )
+    assert "with 4,699 labelled regions" in methods("mammal")
+    edited = shell.run("models", "durbin") + "training: {method: counts, data: mine, calls: [1]}\n"
+    assert "fitted by counting." in methods(shell.write("c.yaml", edited))
