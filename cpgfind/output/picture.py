@@ -212,4 +212,5 @@ def _composition(
 
     curve(panels[1], found.gc_fraction, "GC fraction", 0.5)
     curve(panels[2], found.observed_expected, "CpG observed\n/ expected", 0.6)
-    panels[2].set_ylim(bottom=0)
+    # One CpG in a window with hardly any C or G would flatten the rest of the curve.
+    panels[2].set_ylim(0, min(2, panels[2].get_ylim()[1]))
