@@ -14,8 +14,10 @@ from cpgfind.genome import dna
 log = logging.getLogger(__name__)
 
 # What GenBank and EMBL put around the bases: a first line, the positions and a last line.
-_OPENINGS = "ORIGIN", "SQ   "
-_LISTING = re.compile(rf"\A({'|'.join(_OPENINGS)}).*|(?<!\S)[0-9]+(?!\S)|//\s*\Z")
+# If the line breaks were lost in pasting, the first line ends where the bases begin.
+_OPENING = re.compile(r"(ORIGIN|SQ)\s.*?(?=$|(?i:\b[ACGTUN]{10}))", re.MULTILINE)
+_POSITION = re.compile(r"(?<!\S)([0-9]{1,12})(?!\S)")
+_CLOSING = re.compile(r"//\s*\Z")
 # A name whose '>' was lost, such as KRAS, can pass for bases with codes of ambiguity.
 _LONGEST_NAME = 20
 _NO_HEADER = "expected a FASTA header, a line that starts with '>'"
@@ -35,21 +37,54 @@ def raw_letters(
     """The letters from line `number` on, about `size` at a time. The alphabet may be unknown."""
     source, text = display_name(path), first_line
     is_dna = dna.is_dna(alphabet) if alphabet else dna.could_be_dna(text.encode(errors="replace"))
-    if is_dna and not (first_line.startswith(_OPENINGS) or _has_only_bases(first_line)):
+    if is_dna and (opening := _OPENING.match(first_line)):
+        text = " " + first_line[opening.end() :]
+    elif is_dna and not _has_only_bases(first_line):
         raise FileError(source, f"{_NO_HEADER}, or bases alone", number)
+    listing = _Listing(source)
     while text:
         text += stream.read(size) + stream.readline(size)
+        while is_dna and text[-1] in "0123456789/" and (rest_of_word := stream.read(1)):
+            text += rest_of_word
         require_text(source, text)
         if re.search(r"\n\s*>", "\n" + text):
             raise FileError(source, f"{_NO_HEADER}, since one follows these bases", number)
-        letters = "".join((_LISTING.sub("", text) if is_dna else text).split())
-        yield letters.encode(errors="replace")
+        for letters in listing.letters(text) if is_dna else ["".join(text.split())]:
+            yield letters.encode(errors="replace")
         text = stream.read(1)
     log.info("%s has no header, so it is read as one sequence, %s", source, record_name(path))
 
 
+class _Listing:
+    """Leaves out numbers, but only if they count the bases, which those of a table do not."""
+
+    def __init__(self, source: str) -> None:
+        self._source, self._bases_since = source, 0
+        self._position: int | None = None
+
+    def letters(self, text: str) -> Iterator[str]:
+        """The numbers are checked last, since a stray letter says more about what is wrong."""
+        parts = _POSITION.split(_CLOSING.sub("", text))
+        stretches = ["".join(part.split()) for part in parts[::2]]
+        yield "".join(stretches)
+        for stretch, position in zip(stretches, map(int, parts[1::2]), strict=False):
+            self._check(position, self._bases_since + len(stretch))
+            self._position, self._bases_since = position, 0
+        self._bases_since += len(stretches[-1])
+
+    def _check(self, position: int, between: int) -> None:
+        # A number may be that of the base before it or after it, and may count down.
+        if self._position is not None and abs(abs(position - self._position) - between) > 1:
+            raise FileError(
+                self._source,
+                f"the numbers {self._position} and {position} have {between:,} bases between them, "
+                "so they are not positions. Is a line missing, or is this not one sequence? "
+                "Give each sequence a line that starts with '>', and no numbers",
+            )
+
+
 def _has_only_bases(line: str) -> bool:
-    letters = "".join(_LISTING.sub("", line).upper().split())
+    letters = "".join(_POSITION.sub("", _CLOSING.sub("", line)).upper().split())
     codes = "N" if len(letters) <= _LONGEST_NAME else dna.AMBIGUOUS
     # A stray letter further on is reported with its position.
     return bool(letters) and set(letters[: _LONGEST_NAME + 1]) <= set(f"{dna.BASES}U{codes}")

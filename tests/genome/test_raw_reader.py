@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import subprocess
 
 import pytest
@@ -36,7 +37,13 @@ PASTED = {
     "genbank, bases alone": "\n".join(GENBANK.splitlines()[1:-1]),
     "genbank, on one line": " ".join(GENBANK.splitlines()[1:-1]),
     "from a web page": GENBANK.replace(" ", "\N{NO-BREAK SPACE}"),
+    "genbank, all on one line": " ".join(GENBANK.split()),
+    "genbank, with a note": GENBANK.replace("ORIGIN", "ORIGIN  1 kb from a cat's PstI site"),
     "embl": listing("embl", "SQ   "),
+    "embl, on one line": " ".join(listing("embl", "SQ   ").split()),
+    "numbered at both ends, downwards": "".join(
+        f"{9000 - at} {BASES[at : at + 31]} {8970 - at}\n" for at in range(0, len(BASES), 31)
+    ),
 }
 
 
@@ -75,8 +82,20 @@ def test_the_symbols_of_another_alphabet_are_all_kept(shell):
         ("1\t100\t200\n", "line 1: expected a FASTA header"),
         (LINES + "AC7GT\n", f"position {len(BASES) + 3}: found '7'"),
         (GENBANK + GENBANK, f"position {len(BASES) + 1}: found '/'"),
+        ("ORIGINAL " + LINES, "line 1: expected a FASTA header"),
+        (re.sub(" 121 .*", "", GENBANK), "the numbers 61 and 181 have 60 bases between"),
+        (PASTED["genbank, bases alone"] + "\n1 acgt", "the numbers 3001 and 1 have 7 bases"),
+        ("1\tACGTACGT\n2\tGGCCGGCC\n", "the numbers 1 and 2 have 8 bases"),
+        ("1\t100\tCG\t3\t10\n", "the numbers 1 and 100 have 0 bases"),
     ],
     ids=lambda value: value[-20:],
 )
 def test_what_is_not_bases_alone_is_refused(shell, text, cause):
     assert cause in shell.fail("decode", shell.write("pasted.txt", text))
+
+
+@pytest.mark.parametrize("size", range(1, 8))
+def test_a_piece_never_ends_within_a_number(shell, monkeypatch, size):
+    monkeypatch.setattr(sequence_reader, "PIECE_SIZE", size)
+    shell.write("a.txt", "1001 acgtacgtac\n1011 ggccggccgg 1021 acgtacgtac 1031 cg //")
+    assert cpgfind.score("a.txt")[0].length == 32
