@@ -8,6 +8,7 @@ import numpy as np
 
 from cpgfind.core.arrays import Floats
 from cpgfind.core.tables import Column, Table, Text
+from cpgfind.errors import OptionError
 from cpgfind.formats.output_streams import Output
 from cpgfind.output.big_file import BigWriter
 from cpgfind.output.big_trees import Items
@@ -104,6 +105,8 @@ class BigIslandsWriter(_BigBedWriter):
     def __init__(self, output: Output, columns: Sequence[str]) -> None:
         super().__init__(output)
         self.columns = columns
+        if len(set(map(_field_name, columns))) < len(columns):
+            raise OptionError("for bigBed, samples' names must differ by more than _ . or -")
 
     def own_fields(self, table: Table) -> Table:
         scores = bed_scores(table["log_odds"])
@@ -135,8 +138,12 @@ def _declaration(title: str, column: Column) -> str:
         kind, meaning = _BED_FIELDS[title]
     else:
         kind = "string" if isinstance(column, Text) else _KINDS[column.dtype.kind]
-        meaning = _MEANINGS.get(title, title.replace("_", " ").capitalize())
-    return f'{kind} {re.sub("[.-]", "_", title)}; "{meaning}"\n'
+        meaning = _MEANINGS.get(title, title[0].upper() + title[1:].replace("_", " "))
+    return f'{kind} {_field_name(title)}; "{meaning}"\n'
+
+
+def _field_name(title: str) -> str:
+    return re.sub("[.-]", "_", title)
 
 
 def _cells(title: str, column: Column) -> list[bytes]:

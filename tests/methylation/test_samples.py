@@ -67,3 +67,10 @@ def test_a_named_file_is_still_an_input(shell, files, monkeypatch):
     assert "also an input" in decode(shell, "liver=low", options=("-o", "low")).errors
     monkeypatch.setenv("HOME", str(shell.folder))
     assert decode(shell, "liver=~/low").output == decode(shell, "liver=low").output != ""
+
+
+def test_each_sample_has_fields_of_its_own_in_a_bigbed(shell, files):
+    outcome = decode(shell, "day-1=low", "day.1=high", options=("-o", "a.bb"))
+    assert (outcome.status, "must differ by more than" in outcome.errors) == (2, True)
+    decode(shell, "WT=low", options=("-o", "a.bb"))
+    assert b'float methylation_WT; "Methylation WT"' in (shell.folder / "a.bb").read_bytes()
