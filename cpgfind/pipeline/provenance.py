@@ -45,7 +45,7 @@ def _checksum(pipeline: Pipeline) -> str:
 
 def _training(record: Mapping[str, Any]) -> dict[str, str | int]:
     """The facts in a model's `training` key, which a user may have edited in any way."""
-    facts = {"started_from": record.get("started_from")}
+    facts = {title: record.get(title) for title in ("started_from", "distribution")}
     for title, (section, key) in _TRAINING_COUNTS.items():
         facts[title] = record[section].get(key) if isinstance(record.get(section), dict) else None
     return {title: fact for title, fact in facts.items() if isinstance(fact, str | int)}

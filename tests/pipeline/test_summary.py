@@ -282,5 +282,7 @@ def test_the_methods_say_how_the_model_was_made(shell):
         "b.yaml"
     )
     assert "with 4,699 labelled regions" in methods("mammal")
+    shell.run("duration", "geometric", "-m", "durbin", "--mean=900", "-o", "d.yaml")
+    assert "lengths the distribution “geometric”" in methods("d.yaml")
     edited = shell.run("models", "durbin") + "training: {method: counts, data: mine, calls: [1]}\n"
     assert "fitted by counting." in methods(shell.write("c.yaml", edited))
