@@ -143,3 +143,8 @@ def test_what_is_refused(shell):
         cpgfind.trellis({"a": "ACGT", "b": "ACGT"})
     with pytest.raises(cpgfind.CpgfindError, match="cannot emit the symbol at position 2"):
         trellis(make_model([[1]], [[1, 0]], "ab"), "ab")
+
+
+def test_the_limit_is_on_the_region_and_not_on_its_record():
+    table = cpgfind.trellis({"a": "A" * 100_001}, "durbin", region="a:100001-")
+    assert table["position"].tolist() == [100_001] * 2

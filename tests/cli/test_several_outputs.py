@@ -44,7 +44,9 @@ def test_after_an_error_none_has_changed(shell):
 
 
 def test_a_track_line_goes_to_the_files_that_a_browser_reads(shell):
-    shell.run("decode", "rich.fa", "--track-line", "-o", "a.bed", "-o", "b.tsv", "-o", "c.bb")
+    outputs = (f"--output={name}" for name in ("a.bed", "b.tsv", "c.bb", "d.gff3"))
+    shell.run("decode", "rich.fa", "--track-line", *outputs)
+    assert shell.read("d.gff3").startswith("##gff-version 3\n#track ")
     assert [shell.read(name)[:5] for name in ("a.bed", "b.tsv")] == ["track", "chrom"]
 
 
@@ -65,3 +67,8 @@ def test_a_gff3_island_has_a_name(shell):
     )
     assert found
     assert all(name == count for name, count in found)
+
+
+def test_the_track_of_a_standard_definition_is_not_named_after_a_model(shell):
+    line = shell.run("decode", "rich.fa", "-m", "human", "--method=ucsc", "--track-line")
+    assert line.startswith('track name="cpgfind ucsc islands"')

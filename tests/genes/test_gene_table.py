@@ -90,3 +90,10 @@ def test_the_nearest_island_may_lie_outside_a_region(shell):
         ("'=1+1", "'=1+1", "a", "+", 10, start, end, start - 10),
         ("lost", "lost", "a", ".", "NA", "NA", "NA", "NA"),
     ]
+
+
+def test_a_region_takes_in_the_genes_of_an_island_that_it_cuts(shell):
+    shell.write("a.fa", fasta({"a": CHR20[259_000:261_000]}))
+    ((_, start, end, _),) = cpgfind.decode("a.fa")
+    shell.write("genes.gtf", f"a\t{end - 1}\t1900\tin\t0\t+\na\t{end}\t1900\tout\t0\t+\n")
+    assert [row[0] for row in table_of(shell, f"--region=a:1-{start + 1}")[1:]] == ["in"]

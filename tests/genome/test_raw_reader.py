@@ -32,6 +32,7 @@ PASTED = {
     "lines": LINES,
     "windows": "\ufeff\r\n" + LINES.replace("\n", "\r\n"),
     "a comment": "# from the browser\n" + LINES.lower(),
+    "rna": LINES.replace("T", "U"),
     "a short first line": BASES[:3] + "\n" + BASES[3:],
     "genbank": GENBANK,
     "genbank, bases alone": "\n".join(GENBANK.splitlines()[1:-1]),
@@ -99,3 +100,15 @@ def test_a_piece_never_ends_within_a_number(shell, monkeypatch, size):
     monkeypatch.setattr(sequence_reader, "PIECE_SIZE", size)
     shell.write("a.txt", "1001 acgtacgtac\n1011 ggccggccgg 1021 acgtacgtac 1031 cg //")
     assert cpgfind.score("a.txt")[0].length == 32
+
+
+def test_a_long_first_line_may_have_codes_of_ambiguity(shell):
+    assert cpgfind.score(shell.write("read.txt", "NRY" + LINES))[0].length == len(BASES) + 3
+
+
+def test_digits_are_symbols_when_no_model_gives_the_alphabet(shell):
+    calls = [("rolls", 0, 4)]
+    rolls = shell.write("rolls.txt", "6 6 6 6 1 2 3\n")
+    assert cpgfind.evaluate(calls, calls, rolls) == cpgfind.evaluate(
+        calls, calls, {"rolls": "6666123"}
+    )

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import cpgfind
+from cpgfind.genome import loading
 from tests.helpers import RICH, rows
 from tests.methylomes import cpgs
 
@@ -74,3 +75,20 @@ def test_each_sample_has_fields_of_its_own_in_a_bigbed(shell, files):
     assert (outcome.status, "must differ by more than" in outcome.errors) == (2, True)
     decode(shell, "WT=low", options=("-o", "a.bb"))
     assert b'float methylation_WT; "Methylation WT"' in (shell.folder / "a.bb").read_bytes()
+
+
+def test_a_missing_file_in_a_folder_is_not_taken_for_a_sample(shell):
+    assert "runs/dose=7: No such file" in decode(shell, "runs/dose=7").errors
+
+
+@pytest.mark.parametrize("name", ["my liver", "a;b", "-a"])
+def test_a_name_must_suit_every_format(shell, files, name):
+    assert "name must be letters and digits" in decode(shell, f"{name}=low").errors
+
+
+def test_a_sample_is_summed_over_the_batches(shell, files, monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    sequences = "rich.fa", shell.write("later.fa", ">later\nACGT\n")
+    summary = cpgfind.summary(sequences, methylation={"liver": "low"}, layout="counts")
+    zones = summary["samples"]["liver"].values()
+    assert sum(zone["covered_cpgs"] for zone in zones) == RICH.count("CG")

@@ -7,6 +7,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 from matplotlib.image import imread
 
+import cpgfind
 from tests.helpers import RICH, fasta, rows
 from tests.methylomes import cpgs
 
@@ -85,3 +86,7 @@ def test_the_size_of_a_picture_and_the_text_of_a_pdf(shell):
     content = (shell.folder / "a.pdf").read_bytes()
     assert b"/FontFile2" in content  # A TrueType font, and not outlines.
     assert b"/Type3" not in content
+
+
+def test_a_lone_cpg_does_not_set_the_scale_of_the_ratio():
+    assert cpgfind.plot({"a": "AT" * 200 + "CG" + "AT" * 200}).axes[-1].get_ylim() == (0, 2)
