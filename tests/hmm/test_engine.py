@@ -12,10 +12,20 @@ from numpy.testing import assert_allclose
 import cpgfind
 from cpgfind.analysis.paths import state_engine
 from cpgfind.errors import ImpossibleSequenceError
+from cpgfind.hmm import step_tables
 from cpgfind.hmm.chains import spelled
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.step_tables import StepTables
-from tests.helpers import CHR20, POOR, RICH, batch_of, make_model, random_cpg_model, random_model
+from tests.helpers import (
+    CHR20,
+    POOR,
+    RICH,
+    batch_of,
+    make_model,
+    normalised,
+    random_cpg_model,
+    random_model,
+)
 from tests.oracles import Listing, hmmlearn_twin
 
 
@@ -269,6 +279,23 @@ def test_results_do_not_depend_on_blocks_or_threads(name, length, threads, shrin
     assert all(map(np.array_equal, usual[0], other[0]))
     for ours, expected in zip(other[1], usual[1], strict=True):
         assert_allclose(ours, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 16, 17])
+@pytest.mark.parametrize("alphabet", ["ab", "abcde"])
+@pytest.mark.parametrize("has_ties", [False, True])
+def test_strides_give_the_path_that_single_steps_give(size, alphabet, has_ties, monkeypatch):
+    random = np.random.default_rng(size)
+    model = random_model(random, size, alphabet=alphabet, zeros=0)
+    if has_ties:
+        # Every row holds the same few numbers, so many paths score exactly alike.
+        shuffled = partial(random.permuted, axis=1)
+        tables = (np.tile(1.0 + np.arange(n) % 2, (size, 1)) for n in (size, len(alphabet)))
+        model = make_model(*(normalised(shuffled(table)) for table in tables), alphabet)
+    data = prepared(model, "".join(random.choice(list(alphabet), 30_000)))
+    by_strides = states_of(state_engine(model, 2).viterbi(*data))
+    monkeypatch.setattr(step_tables, "_STRIDE_TABLE_BYTES", 0)
+    assert (by_strides == states_of(state_engine(model, 1).viterbi(*data))).all()
 
 
 @pytest.mark.parametrize("negligible", [1e-6, 5e-4, 0.5])
