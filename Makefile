@@ -1,6 +1,7 @@
 # make demo    decode the bundled slice of human chr20
 # make test    run ruff, mypy and pytest
 # make batch   IN=genomes OUT=results [MODEL=mammal]: a BED and a bedGraph for each FASTA
+# make wheel   build the source package, and a wheel that installs without a compiler, in dist/
 # make models  DATA=folder: train the shipped models again
 # make bench   DATA=folder: time and memory beside other tools
 # make accuracy, make scale, make test-bounds, make test-lowest: see docs/architecture.md
@@ -21,7 +22,7 @@ DEVELOPING := $(VENV)/developing
 # A cpgfind that the caller names needs no setting up.
 READY := $(if $(filter file,$(origin CPGFIND)),$(INSTALLED))
 
-.PHONY: demo test test-bounds test-lowest batch models bench accuracy scale data clean FORCE
+.PHONY: demo test test-bounds test-lowest wheel batch models bench accuracy scale data clean FORCE
 .DELETE_ON_ERROR:
 
 demo: $(READY)
@@ -69,6 +70,18 @@ test-lowest:
 	grep -oE '[a-z][a-z0-9.]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > build/lowest/pins
 	cd build/lowest && $(PYTHON) -m venv .venv \
 		&& PIP_CONSTRAINT=$$PWD/pins .venv/bin/pip install --quiet --editable '.[dev]' && .venv/bin/pytest
+
+# Python's limited API gives one wheel for 3.11 and every later version. auditwheel then marks it
+# with the oldest C library that it can run on.
+wheel:
+	rm -rf build/wheel dist
+	$(PYTHON) -m venv build/wheel
+	build/wheel/bin/pip install --quiet build auditwheel patchelf
+	printf '[bdist_wheel]\npy_limited_api = cp311\n' > build/wheel/tag.cfg
+	CPPFLAGS=-DPy_LIMITED_API=0x030B0000 SETUPTOOLS_EXT_SUFFIX=.abi3.so DIST_EXTRA_CONFIG=$$PWD/build/wheel/tag.cfg \
+		build/wheel/bin/python -m build --quiet --outdir build/wheel/dist
+	PATH="$$PWD/build/wheel/bin:$$PATH" auditwheel repair --strip -w dist build/wheel/dist/*.whl
+	cp build/wheel/dist/*.tar.gz dist
 
 data:
 	@test -d "$(DATA)" || { echo 'set DATA to the folder that holds chr20.fa.gz' >&2; exit 2; }
