@@ -16,7 +16,7 @@ OUT ?= results
 
 KERNELS := $(wildcard cpgfind/_[a-z]*.py cpgfind/*/_[a-z]*.py)
 COPY_TREE := tar -c --exclude='*.so' --exclude='*.c' benchmarks cpgfind docs models tests \
-	pyproject.toml README.md LICENSE Makefile
+	pyproject.toml README.md CHANGELOG.md LICENSE Makefile
 INSTALLED := $(VENV)/installed
 DEVELOPING := $(VENV)/developing
 # A cpgfind that the caller names needs no setting up.

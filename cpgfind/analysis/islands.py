@@ -120,8 +120,8 @@ class IslandCaller:
             batch.release()
         if self.is_implausible:
             log.warning(
-                "islands cover %.0f%% of the input, which is implausible: it may have little CpG "
-                "depletion, or need a model of its own from `cpgfind train`",
+                "islands cover %.0f%% of the long sequences, which is implausible: CpGs may not be "
+                "rare in this genome, or it may need a model of its own from `cpgfind train`",
                 100 * min(1, self._judged_in_islands / self._judged),
             )
 

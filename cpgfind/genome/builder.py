@@ -63,6 +63,8 @@ class BatchBuilder:
             reason = f"it is not in the model's alphabet, {self.alphabet}"
         elif letter.upper() in "EFIJLOPQZ*":
             reason = "it is not a base; is this protein?"
+        elif letter.isdigit():
+            reason = "it is not a base; remove the numbers, or else the line that starts with '>'"
         elif letter in "-.":
             reason = "it is not a base; remove the gaps from an alignment first"
         else:

@@ -70,7 +70,7 @@ def test_no_room_for_the_scratch_file(shell):
 
 
 def test_the_recipe(shell, sample):
-    commands = documented_commands("methylation.md", "From a genome")
+    commands = documented_commands("methylation.md", "From reads")
     outputs = {words[0]: shell.run(*words) for words in commands}
     header, *results = rows(outputs["evaluate"])
     assert len(results) == 2
