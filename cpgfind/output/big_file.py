@@ -44,18 +44,17 @@ class _Blocks:
         self._listed = [np.empty(0, BLOCK)]
         self.rows = self.count = self.largest = 0
 
-    def add(self, rows: Items, packed: Callable[[int, int], bytes]) -> None:
-        """`rows` begin with a place. `packed` gives a range of them, all on one sequence."""
-        changes = np.flatnonzero(np.diff(rows["sequence"])) + 1
-        by_sequence = intervals.between(np.append(0, changes), np.append(changes, len(rows)))
-        ranges = intervals.split(by_sequence, ROWS_PER_BLOCK, by_sequence[:, 0])
+    def add(self, rows: Items, packed: Callable[[int, int], bytes], firsts: Integers) -> None:
+        """`rows` begin with a place. `packed` gives a range of them. `firsts` must open a block."""
+        groups = intervals.between(firsts, np.append(firsts[1:], len(rows)))
+        ranges = intervals.split(groups, ROWS_PER_BLOCK, firsts)
         bounds = [self._spool.tell()]
         for first, end in ranges.tolist():
             block = packed(first, end)
             self.largest = max(self.largest, len(block))
             bounds.append(bounds[-1] + self._spool.write(isal_zlib.compress(block)))
-        firsts, lasts = rows[ranges[:, 0]], rows[ranges[:, 1] - 1]
-        spans = firsts["sequence"], firsts["start"], lasts["sequence"], lasts["end"]
+        heads, tails = rows[ranges[:, 0]], rows[ranges[:, 1] - 1]
+        spans = heads["sequence"], heads["start"], tails["sequence"], tails["end"]
         self._listed.append(np.rec.fromarrays([*spans, bounds[:-1], np.diff(bounds)], dtype=BLOCK))
         self.rows, self.count = self.rows + len(rows), self.count + len(ranges)
 
@@ -99,8 +98,9 @@ class BigWriter(Writer):
             return
         rows = np.column_stack((table["start"], table["end"], self._sequence_numbers(table)))
         places = np.rec.fromarrays(rows.T[[2, 0, 1]], dtype=_PLACE)
+        sequence_firsts = np.flatnonzero(np.diff(rows[:, 2], prepend=-1))
         with blaming_output(self._output.path):
-            self.blocks.add(places, self.packer(places, table))
+            self.blocks.add(places, self.packer(places, table), sequence_firsts)
             self._add_zooms(rows, self.values(table))
 
     def _sequence_numbers(self, table: Table) -> Integers:
@@ -128,7 +128,8 @@ class BigWriter(Writer):
             figures = _pooled(figures, np.flatnonzero(np.append(True, ~is_same_bin)))
             parts = intervals.join(parts, is_same_bin)
             records = np.rec.fromarrays([*parts.T[[2, 0, 1]], *figures], dtype=_ZOOM)
-            blocks.add(records, partial(_as_bytes, records))
+            # Sequences share these blocks, or each contig would need one more at every level.
+            blocks.add(records, partial(_as_bytes, records), np.zeros(1, np.int64))
         self._totals = np.ravel(_pooled(list(map(np.append, figures, self._totals)), [0]))
 
     def finish(self) -> None:

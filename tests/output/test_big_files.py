@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import cpgfind
+from cpgfind.genome import loading
 from cpgfind.output import big_file, big_trees
 from tests.helpers import CHR20, POOR, RICH, fasta, rows
 
@@ -50,6 +51,42 @@ def test_the_zoom_levels_sum_up_the_bases(shell, genome, size):
     assert totals["basesCovered"] == np.isfinite(everything).sum()
     expected = [function(everything) for function in (np.nanmean, np.nanstd, np.nanmax)]
     assert_allclose([totals[key] for key in ("mean", "std", "max")], expected, atol=1e-5)
+
+
+def test_sequences_share_the_blocks_of_a_zoom_level_but_no_summary(shell, genome):
+    random = np.random.default_rng(0)
+    places = random.integers((240_000, 500), (290_000, 9000), (40, 2)).tolist()
+    records = {f"{'zéA'[n % 3]}{n}": CHR20[at : at + size] for n, (at, size) in enumerate(places)}
+    shell.run("posterior", shell.write("a.fa", fasta(records)), "--precision", 7, "-o", "a.bw")
+    with pyBigWig.open("a.bw") as track, bbi.open("a.bw") as ucsc:
+        for name, values in cpgfind.posterior("a.fa"):
+            assert_allclose(track.stats(name), values.mean(), atol=1e-5)
+            if name.isascii():  # pybbi takes no other.
+                assert_allclose(ucsc.fetch(name, 0, len(values), 1), values.mean(), atol=1e-5)
+    data = (shell.folder / "a.bw").read_bytes()
+    (last_tree,) = struct.unpack_from("<Q", data, 64 + 24 * len(big_file._ZOOM_BINS) - 8)
+    assert struct.unpack_from("<Q", data, last_tree + 8)[0] < len(records) / 2
+
+
+def test_the_stated_counts_and_the_closing_signature(shell, genome, monkeypatch):
+    """UCSC's tools check these, but neither library does."""
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    files = genome, "rich.fa"
+    shell.run("decode", *files, "-o", "a.bb", "-o", "a.bed")
+    shell.run("posterior", *files, "-o", "a.bw")
+    for name in ("a.bb", "a.bw"):
+        data = (shell.folder / name).read_bytes()
+        rows_at, tree_at = struct.unpack_from("<QQ", data, 16)
+        count, blocks = (struct.unpack_from("<Q", data, at)[0] for at in (rows_at, tree_at + 8))
+        assert count == (blocks if name == "a.bw" else len(rows(shell.read("a.bed"))))
+        assert data[-4:] == data[:4]
+
+
+@pytest.mark.parametrize(("longest", "status"), [(40_000, 0), (39_999, 1)])
+def test_a_sequence_too_long_for_the_format_is_refused(shell, monkeypatch, longest, status):
+    monkeypatch.setattr(big_file, "_LONGEST_SEQUENCE", longest)
+    outcome = shell.attempt("decode", "rich.fa", "-o", "a.bb")
+    assert (outcome.status, "at most 39,999 bases" in outcome.errors) == (status, status)
 
 
 def entries(path):
