@@ -15,7 +15,8 @@ VOCABULARY = {
     "strand": r"strand",
     "score": r"score",
     "sequence": r".*(chr|seq|contig|scaffold|geno).*",
-    "name": r"name|gene|(gene_)?(name|symbol)|state|label",
+    "name": r"name|gene|(.*_)?(gene_?name|symbol)|state|label",
+    "identifier": r"(.*_)?gene_?(stable_)?id",
 }
 STRANDS = {"+": 1, "-": -1, ".": 0, "?": 0, "*": 0, "": 0}
 PER_SITE = (
@@ -94,13 +95,16 @@ def _titled_columns(source: str, header: Header, rows: list[list[str]]) -> Colum
         )
         raise FileError(source, message, header.line)
     # Where no title says otherwise, the name and the strand stand as in BED.
-    name = meanings.index("name", start) if "name" in meanings[start:] else start + 2
+    others = [*range(start + 2, len(meanings)), *range(start - 1)]
+    named = (at for kind in ("name", "identifier") for at in others if meanings[at] == kind)
+    name = next(named, start + 2)
     strand = places.get("strand", start + 4)
     has_name = _cell(meanings, name) not in ("length", "strand", "score")
     has_strand = "strand" in places or _are_strands(rows, strand)
     # A length that is always end - start + 1, as from GRanges, shows that starts count from 1.
     is_inclusive = "length" in places and all(
-        (span := _span(row, start)) and _cell(row, places["length"]) == str(span[1] - span[0] + 1)
+        (span := _span(row, start))
+        and position(_cell(row, places["length"])) == span[1] - span[0] + 1
         for row in rows
     )
     return Columns(

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from cpgfind.formats._fields import unquoted
-from cpgfind.formats.table_lines import delimiter_of, fields_of, is_remark, split_at
+from cpgfind.formats.table_lines import delimiter_of, fields_of, is_heading, is_remark, split_at
 
 # What R, data.table and polars call the columns of a file that had no header.
 _PLACEHOLDER = re.compile("((V|X|column_)[0-9]+)?")
+_LEAD_IN = re.compile(r"(?i)^[# ]*((columns|fields|format):\s+)?")
 
 
 class Header(NamedTuple):
@@ -34,7 +35,7 @@ def as_header(
     line: int, text: str, first_row: str, has_cells: bool, vocabulary: Mapping[str, str]
 ) -> Header | None:
     """None for a line that is only a title or a comment. `first_row` is that of the data."""
-    words, delimiter = text.lstrip("# ").rstrip(",;\t\n "), delimiter_of(first_row)
+    words, delimiter = _LEAD_IN.sub("", text).rstrip(",;\t\n "), delimiter_of(first_row)
     is_split_alike = delimiter != " " and words.count(delimiter) > 1
     is_csv = is_split_alike and delimiter != "\t"
     titles = list(
@@ -48,7 +49,9 @@ def as_header(
     names_columns = len({*meanings} - {""}) > 1
     if is_remark(text):  # `#chrom start end` is a header, and `# sorted by start and end` is not.
         begins_well = fits and "sequence" in meanings[:2] and "start" in meanings[:3]
-        return header if names_columns and (is_split_alike or begins_well) else None
+        # A word above every column is a header, even of unknown titles.
+        is_aligned = delimiter == "\t" and words.count("\t") == width - 1 and is_heading(words)
+        return header if is_aligned or (names_columns and (is_split_alike or begins_well)) else None
     if names_columns and "start" in meanings:  # `chrom start end`, however it is split.
         return header
     # `a,b,c` above rows with commas is a header of unknown words. `Sample 7, liver` is a title.

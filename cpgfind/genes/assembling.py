@@ -8,7 +8,7 @@ that feature lies. So files that use the same identifiers may be joined.
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
@@ -49,25 +49,28 @@ def assembled(
     genes: list[Feature], listed: list[Transcript], parts: list[Parts], left_out: Counter[str]
 ) -> list[Assembled]:
     """Each transcript, with the row of its gene if it has one. `left_out` gains what is dropped."""
-    parts, unnamed = list(_for_each_parent(parts)), sum(not part.identifier for part in parts)
-    left_out["parts that name no transcript"] += unnamed
+    left_out["parts that name no transcript"] += sum(not part.identifier for part in parts)
     # Most transcripts are referred to by nothing, and a directory of them all would be large.
-    referred_to = {part.identifier for part in parts} | {each.gene for each in listed}
+    referred_to = {each for part in parts for each in _parents(part)}
+    referred_to |= {each.gene for each in listed}
     transcript_rows = _Directory(each for each in listed if each.identifier in referred_to)
     gene_rows = _Directory(genes)
-    orphans = []
+    orphans: list[Parts] = []
     for part in parts:
-        if transcript := transcript_rows.find(part.identifier, part):
-            transcript.gene = transcript.gene or part.gene  # Only TSEBRA's parts name the gene.
-        elif not gene_rows.find(part.identifier, part):
-            orphans.append(part)
+        parents = _parents(part)
+        owners = list(filter(None, (transcript_rows.find(each, part) for each in parents)))
+        for owner in owners:
+            owner.gene = owner.gene or part.gene  # Only TSEBRA's parts name the gene.
+        # One parent with a row is enough: TAIR gives a CDS its protein as a second.
+        if not owners and not any(gene_rows.find(each, part) for each in parents):
+            orphans += (replace(part, identifier=each) for each in parents)
 
     found = []
     for transcript in [*listed, *_implied_transcripts(orphans)]:
+        # Only GFF3 makes a list with commas. In GTF, they are part of an identifier.
+        named = transcript.gene.partition(",")[0] if transcript.has_parent else transcript.gene
         # AUGUSTUS calls the transcripts of g1 g1.t1, g1.t2 and so on.
-        named = transcript.gene.partition(",")[0] or re.sub(
-            r"\.t[0-9]+$", "", transcript.identifier
-        )
+        named = named or re.sub(r"\.t[0-9]+$", "", transcript.identifier)
         transcript.gene, gene = named, gene_rows.find(named, transcript)
         is_child = transcript.has_parent and not gene and named != transcript.identifier
         if transcript.is_mature_mirna or (is_child and transcript_rows.find(named, transcript)):
@@ -84,13 +87,9 @@ def _spanning(each: Feature, gene: str) -> Transcript:
     return Transcript(*place, each.identifier, each.name, gene)
 
 
-def _for_each_parent(parts: list[Parts]) -> Iterator[Parts]:
+def _parents(part: Parts) -> list[str]:
     """In GFF3, transcripts may share an exon."""
-    for part in parts:
-        if "," in part.identifier and not part.gene:
-            yield from (replace(part, identifier=each) for each in part.identifier.split(","))
-        elif part.identifier:
-            yield part
+    return list(filter(None, [part.identifier] if part.gene else part.identifier.split(",")))
 
 
 def _implied_transcripts(parts: list[Parts]) -> list[Transcript]:

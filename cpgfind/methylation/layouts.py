@@ -24,14 +24,14 @@ VOCABULARY = {
     "percent": "percent|percent_modified|percentmeth|freqc",
     "fraction": "fraction|methylated_frequency",
     "context": "context|mc_class",
-    "name": "name|mod|mod_code|modification",
+    "name": "name|mod|mod_code|mod_type|modification",
     "haplotype": "type|haplotype",
     "group": "num_motifs_in_group|num_cpgs_in_group",
 }
 # The rows that count 5mC at a CpG, and count each read once.
 WANTED = {
     # Given several motifs, modkit repeats a position for each. C is all modifications together.
-    "modification": r"[mC](,CG,0)?|5mC",
+    "modification": r"[mC](,CG,0)?|(?i:5mCG?)",
     # A sample's name as a rule, but it may be a modification's.
     "name": r"(?!([ah]|5hmC|6mA|21839)(,|$)|[mC],(?!CG,0$)).*",
     "context": r"(?i)CG[ACGTN]?|CpGx?",

@@ -68,6 +68,10 @@ def _methylated_and_total(block: Block, places: dict[str, int]) -> tuple[Floats,
         methylated = counts.get("methylated", total - rest)
     else:
         methylated = np.rint(next(iter(levels.values())) * total)
+        if "percent" in levels:  # Fractions under this title would all be read as nearly 0.
+            reads = levels["percent"] * total
+            message = "the percentage is less than one read; title a level from 0 to 1 `fraction`"
+            block.refuse((reads > 0) & (methylated == 0), message)
     for title, level in levels.items():
         is_off = abs(methylated - level * total) > _TOLERANCES[title] * total
         noun = "percentage" if title == "percent" else title

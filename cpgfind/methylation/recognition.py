@@ -15,9 +15,9 @@ from cpgfind.methylation.read_counts import site_rows, wanted_rows
 _EARLY_ROWS = 5
 # Anyone may call a column `name`, `type` or `context`. It chooses rows only if its cells are so.
 _TELLING_CELLS = {
-    "name": r"(m|5mC|5hmC|6mA)(,.*)?",
+    "name": r"(m|(?i:5h?mCG?|6mA))(,.*)?",
     "haplotype": r"hap[0-9]+|Total",
-    "context": r"C[ACGHNTXp]{1,2}x?|cg|cpg",
+    "context": r"C[ACGHNTXp]{1,2}x?|(?i:cg|cpg|chg|chh)",
 }
 # A header calls these columns `name` and `type`, whichever program wrote them.
 _GENERAL_MEANINGS = {"modification": "name", "phase": "haplotype"}

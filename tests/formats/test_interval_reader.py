@@ -37,6 +37,12 @@ SAME_AS_CLEAN = {
     "r_row_names": "chr\tstart\tend\n1\trich\t9000\t10000\n7\trich\t27000\t30000\n",
     "pandas_index": ",chrom,start,end\n0,rich,9000,10000\n1,rich,27000,30000\n",
     "granges": "seqnames start end width\nrich 9001 10000 1000\nrich 27001 30000 3000\n",
+    "granges_round_width": "seqnames start end width\nrich 9001 10000 1e+03\n"
+    "rich 27001 30000 3000\n",
+    "size_of_something_else": "chrom start end size\nrich 9000 10000 1001\nrich 27000 30000 7\n",
+    "joined_with_headers": CLEAN.replace("rich", "chrom\tstart\tend\nrich"),
+    "joined_with_boms": CLEAN.replace("rich", "\ufeffrich"),
+    "row_in_a_comment": "#rich\t5\t900\n" + CLEAN,
     "gff3": "##gff-version 3\nrich\t.\tregion\t1\t40000\t.\t.\t.\tID=r\n"
     "rich\tmy tool\tCpG_island\t9001\t10000\t.\t+\t.\tNote=a b\n###\n"
     "rich\t.\tCpG_island\t27001\t30000\t.\t.\t.\t.\n##FASTA\n>rich\nACGT\n",
@@ -80,6 +86,9 @@ def test_a_first_field_is_a_name_unless_the_rest_says_otherwise(shell, line, seq
         ("# nothing\nrich\t5\t5\n", "no intervals"),
         ("rich\t-1\t5\n", "not '-1'"),
         ("rich\t1\t1.23E+04\n", "not '1.23E+04'"),
+        ("rich\t1\t1.234E+04\n", "not '1.234E+04'"),
+        ("rich,9000,x\n" + CLEAN.replace("\t", ","), "line 1: expected a position"),
+        ("#ref\toffset\tspan\n" + CLEAN, "line 1: the columns must begin"),
         ("chrom\tstart\tend\n\t1\t5\n", "line 2: expected a sequence name in column 1"),
         ("chrom\tstart\tend\nrich\tn/a\t5\n", "line 2: expected a position"),
         ("rich\t1\n", "expected a sequence name"),

@@ -252,6 +252,32 @@ def test_a_damaged_part_is_not_passed_over(shell):
             'CDS 50 90 + gene_id "A"; transcript_id "a"; exon_number 1;',
             [[(4, 90, "A")]],
         ),
+        # TAIR's second parent of a CDS is its protein.
+        (
+            "mRNA 5 90 + ID=a;Parent=g\nprotein 50 80 + ID=p\nCDS 50 80 + Parent=a,p",
+            [[(4, 90, "g")]],
+        ),
+        (
+            'gene 5 90 + gene_id "A,B"; gene_name "N";\n'
+            'transcript 9 90 + gene_id "A,B"; transcript_id "a";',
+            [[(8, 90, "N")]],
+        ),
+        ("gene 5 90 . ID=g;Name=N\nmRNA 9 90 + ID=a;Parent=g", [[(8, 90, "N")]]),
+        ("gene 5 90 + ID=g;Name=N\nmRNA 9 90 . ID=a;Parent=g", [[(8, 90, "N")]]),
+        ("gene 5 90 + ID=g;Name=N\nmRNA 9 90 + ID=a;Parent=g;gene=Own", [[(8, 90, "Own")]]),
+        # Ensembl's miRNA is the precursor.
+        ("gene 5 90 + ID=g\nmiRNA 9 90 + ID=a;Parent=g", [[(8, 90, "g")]]),
+        (
+            'transcript 5 90 + gene_id "A"; transcript_id "a";\n'
+            'exon 9 50 - gene_id "B"; transcript_id "a";',
+            [[(4, 90, "A")], [(8, 50, "B")]],
+        ),
+        (
+            'transcript 5 50 - gene_id "M"; transcript_id "a"; gene_name "A";\n'
+            'transcript 9 90 - gene_id "M"; transcript_id "b"; gene_name "B";\n'
+            'transcript 5 90 - gene_id "M"; transcript_id "new";',
+            [[(4, 50, "A")], [(4, 90, "B"), (8, 90, "B")]],
+        ),
         ("mRNA 5 90 + ID=a;Parent=g\nCDS 50 90 + ID=c", [[(4, 90, "g")]]),
         ("mRNA 5 190 + ID=a;Parent=g\nsnoRNA 50 150 + ID=s;Parent=a", [[(4, 190, "g")]]),
         ("mRNA 5 90 + ID=a;Parent=g\nrepeat_region 9 0 . ID=r", [[(4, 90, "g")]]),
@@ -275,3 +301,18 @@ def test_what_makes_one_gene(shell, text, expected, ending):
 def test_the_name_and_the_strand_stand_as_in_bed_unless_a_title_says_otherwise(shell, header):
     text = header.replace(" ", "\t") + "\n1\t5\t90\tNM_1\t0\t-" + "\tcoding" * ("type" in header)
     assert genes_of(shell, text) == [[("1", 5, 90, -1, "NM_1")]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene chrom start end biotype strand\nAbc 1 5 90 coding -",
+        "Geneid Chr Start End Strand\nAbc 1 5 90 -",
+        "chrom start end strand gene_id\n1 5 90 - Abc",
+        "chrom start end gene_id hgnc_symbol strand\n1 5 90 G1 Abc -",
+        "chrom start end gene_biotype external_gene_name strand\n1 5 90 coding Abc -",
+        "name start end id strand\n1 5 90 Abc -",
+    ],
+)
+def test_a_title_finds_the_name_wherever_it_stands(shell, text):
+    assert genes_of(shell, text.replace(" ", "\t")) == [[("1", 5, 90, -1, "Abc")]]

@@ -48,6 +48,7 @@ def test_every_layout_gives_the_same_reads(shell, style):
         ("c\t7\t+\tCGA\t3\t9\t1", 1),
         ("c\t7\t8\t5mC\t750\t-\t7\t8\t0,0,0\t12\t33.33\t6\t3\t3", -1),
         ("c 7 + CpGx 0.333333 9", 1),
+        ("chrBase chr base strand coverage freqC freqT\nc.7 c 7 R 9 33.33 66.67", -1),
     ],
 )
 def test_a_row_of_three_in_nine(shell, line, strand):
@@ -147,6 +148,7 @@ def test_unknown_titles_are_an_error_that_lists_the_known_ones(shell, layout):
     [
         ("chr pos meth unmeth total\nc 7 3 6 10\n", "do not add up"),
         ("chr pos meth total percent\nc 7 3 9 66.7\n", "percentage does not agree"),
+        ("chr pos total percent\nc 7 10 0.9\n", "less than one read.*`fraction`"),
         ("chr pos unmeth total\nc 7 9 3\n", "more reads are unmethylated"),
         ("chr pos meth methylated total\nc 7 3 3 9\n", "meth and methylated could each be"),
         ("c 7 8 m 9 + 7 8 0 9 33.33 3 5 0 0 0 0 0\n", "do not add up"),
@@ -170,6 +172,7 @@ def test_modkit_is_filtered_whatever_its_codes_and_their_title(shell, title):
     "opening",
     [
         "Chromosome name,Start,End,Unmethylated,Total\n",
+        "#ref\tfrom\tto\tU\tcov\n",
         "#seqid\tfrom\tto\tunmethylated\ttotal\n",
         "#chrom\tstart\tend\tmethylated\ttotal\nc\t1\t2\t3\t9\n#chrom\tstart\tend\tunmethylated\ttotal\n",
     ],
@@ -187,6 +190,11 @@ def test_no_header_is_passed_over(shell, opening):
         "chr pos base meth total context name percent\nc 7 C 3 9 promoter 12345 33%\n",
         "chr\tpos\tmeth\ttotal\nc\t5\t\t\nc\t7\t3\t9\n",
         "chr,pos,meth,total\nc,5,,\nc,7,3,9\n",
+        "# Columns: chrom start end unmethylated total\nc\t7\t8\t6\t9\n",
+        "chr pos context meth total\nc 5 chh 0 9\nc 7 CPG 3 9\n",
+        "chr pos mod_type meth total\nc 7 5hmc 1 9\nc 7 5mc 3 9\n",
+        "chr pos mod meth total\nc 7 5hmCG 1 9\nc 7 5mCG 3 9\n",
+        "chr pos mod type meth total\nc 7 m hap1 1 4\nc 7 m Total 3 9\n",
     ],
 )
 def test_headers_as_people_write_them(shell, text):
