@@ -73,12 +73,12 @@ def test_a_start_on_the_next_record_is_not_near(shell):
 
 def test_a_name_stays_text(shell):
     shell.write("a.fa", fasta({"a": ISLAND, "b": ISLAND}))
-    shell.write("a.gff3", "a\t.\tgene\t5\t99\t.\t+\t.\tID=g;Name=x%09y%3Bz%3D%0A<b>\n")
-    assert contexts(shell, "a.fa", "--genes", "a.gff3")[0][4] == "x y;z= <b>"
+    shell.write("a.gff3", "a\t.\tgene\t5\t99\t.\t+\t.\tID=g;Name=x%09y%3Bz%3D%0A<b>%26\n")
+    assert contexts(shell, "a.fa", "--genes", "a.gff3")[0][4] == "x y;z= <b>&"
     *_, first, second = shell.run(
         "decode", "a.fa", "--genes", "a.gff3", "--format", "gff3"
     ).splitlines()
-    assert first.endswith(";context=promoter;gene=x y%3Bz%3D <b>")
+    assert first.endswith(";context=promoter;gene=x y%3Bz%3D <b>%26")
     assert second.endswith(";context=intergenic")
 
 
@@ -89,7 +89,10 @@ def test_genes_of_another_assembly(shell):
     assert "this file has 20, but the sequences are rich" in shell.fail(*command("20\t5\t6\n"))
     long_gene = "rich\t.\tgene\t39000\t40500\t.\t+\t.\tID=g\n"
     assert "line 2: the interval ends at 40500" in shell.fail(*command("#\n" + long_gene))
-    shell.run(*command("rich\t.\tregion\t1\t40000\t.\t+\t.\tIs_circular=true\n" + long_gene))
+    circle = "rich\t.\tregion\t1\t40000\t.\t+\t.\tIs_circular=true\n"
+    shell.run(*command(circle + long_gene))
+    beyond = "rich\t.\tgene\t40001\t40500\t.\t+\t.\tID=g;\n"
+    assert "line 2: the interval ends at 40500" in shell.attempt(*command(circle + beyond)).errors
     assert "used 1 of 2 transcripts" in shell.attempt(*command("20\t5\t6\nrich\t5\t6\n")).errors
 
 

@@ -205,6 +205,24 @@ def test_an_index_does_not_change_the_verdict_on_genes(shell, loaded, genes):
     assert plain.errors
 
 
+def test_an_index_does_not_change_the_verdict_on_methylation(shell):
+    sites = shell.write("sites", f"first\t{POOR.index('AAAA') + 2}\t+\tCpG\t0.5\t4\n")
+    options = "--region", "long:106,000-106,100", "--format=tsv", "--methylation", sites
+    indexed, plain = with_and_without_index(shell, "decode", write_indexed("a", RECORDS), *options)
+    assert indexed == plain
+    assert "another assembly" in plain.errors
+
+
+def test_a_shelf_reaches_into_the_region_from_an_island_beyond_a_gap(shell, loaded, monkeypatch):
+    monkeypatch.setattr(depletion, "REACH", 0)
+    write_indexed("a", {"c": "CG" * 300 + "N" * 3500 + "AT" * 5000})
+    command = "decode", "a", "--flanks", "--region", "c:4401-4500"
+    indexed, plain = with_and_without_index(shell, *command)
+    assert loaded
+    assert indexed == plain
+    assert "shelf" in plain.output
+
+
 def test_a_2bit_file_is_its_own_index(shell, monkeypatch):
     shell.write("a.2bit", two_bit())
     expected = shell.run(

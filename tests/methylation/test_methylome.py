@@ -50,6 +50,11 @@ def test_a_first_batch_that_cannot_settle_the_origin_is_reported(shell, write, c
     )
 
 
+@pytest.mark.parametrize(("row", "cpg"), [("c 2 2 50 1 1", 0), ("c 2 3 50 1 1", 2)])
+def test_where_the_sequence_cannot_tell_an_end_at_the_start_counts_from_1(shell, row, cpg):
+    assert placed(shell.write("calls", row), {"c": "CGCG"}) == [Call("c", cpg, ".", 1, 2)]
+
+
 def test_a_first_batch_without_a_site_on_a_cpg_is_no_verdict(write, caplog):
     records = {"none": "ATAT", "rich": RICH}
     calls = covered(simulated(records))
