@@ -2,94 +2,28 @@
 
 import logging
 import sys
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import cpgfind
-from benchmarks.chromosomes import Chromosome, mutated, two_fold
+from benchmarks import accuracy_callers as callers
+from benchmarks import accuracy_short_records as short_records
+from benchmarks import accuracy_training as training
+from benchmarks.accuracy_picture import Panel, draw
+from benchmarks.accuracy_zebrafish import zebrafish
+from benchmarks.chromosomes import SHIPPED, TRUTHS, Chromosome, Rows, two_fold
 from benchmarks.measure import print_table
-from cpgfind import Model
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Integers
-from cpgfind.genome import dna
-
-SHIPPED = ("mammal", "human-order4", "human")
-HUMAN_TRUTHS = {
-    "chr20": ("blood_unmethylated", "adipose_unmethylated", "capseq"),
-    "hg38/chr19": ("adipose_unmethylated", "capseq"),
-}
-Callers = dict[str, Integers]
-Rows = Iterator[list[str]]
 
 
-def peers(chromosome: Chromosome) -> Callers:
-    return {"CpGIScan": chromosome.read("cpgiscan"), "UCSC's track": chromosome.read("ucsc")}
-
-
-def comparison(chromosome: Chromosome, callers: Callers, truths: tuple[str, str]) -> Rows:
-    starts = chromosome.read("tss")
-    for name, calls in callers.items():
-        figures = [chromosome.accuracy(calls, truth).mean_f1 for truth in truths]
-        figures.append(intervals.overlaps(starts, intervals.union(calls)).mean())
-        yield [name, f"{len(calls):,}", *(f"{figure:.3f}" for figure in figures)]
-
-
-def human_callers(chr22: Chromosome, chr20: Chromosome) -> Callers:
-    models: dict[str, Model | str] = {name: name for name in SHIPPED}
-    models["mammal, adapted"] = cpgfind.train(chr22.sequence)
-    models["Baum-Welch, tied"] = cpgfind.train(chr22.sequence, method="baum-welch")
-    models["durbin"] = "durbin"
-    blood = chr20.labels("blood_unmethylated")
-    models["counts, from chr20"] = cpgfind.train(chr20.sequence, blood, method="counts")
-    return {name: chr22.call(model) for name, model in models.items()} | peers(chr22)
-
-
-def mouse_callers(chr17: Chromosome, human: dict[Chromosome, tuple[str, ...]]) -> Callers:
-    callers = {"mammal's method, two-fold": two_fold(chr17, ("capseq",), human)}
-    adapted = cpgfind.train(chr17.sequence, model="human-order4")
-    callers["human-order4, adapted"] = chr17.call(adapted)
-    callers |= {name: chr17.call(name) for name in SHIPPED[1:]}
-    callers["Baum-Welch, tied"] = chr17.call(cpgfind.train(chr17.sequence, method="baum-welch"))
-    return callers | peers(chr17)
-
-
-def more_peers(chr20: Chromosome, others: dict[Chromosome, tuple[str, ...]]) -> Rows:
-    truths = HUMAN_TRUTHS["chr20"]
-    callers = {"mammal's method, two-fold": two_fold(chr20, truths, others)}
-    callers |= {path.stem: chr20.intervals(path) for path in sorted(chr20.data.glob("peers/*.bed"))}
-    for name, calls in callers.items():
-        figures = (chr20.accuracy(calls, truth).mean_f1 for truth in truths)
-        yield [name, f"{len(calls):,}", *(f"{figure:.3f}" for figure in figures)]
-
-
-def assemblies(chr17: Chromosome) -> Rows:
-    random, bases = np.random.default_rng(0), chr17.bases
-    inputs = {
-        "Four copies, 0.5% of bases changed": {
-            f"h{n}": mutated(bases, 0.005, random) for n in range(4)
-        },
-        "Contigs of 20 kb": {str(n): bases[n : n + 20_000] for n in range(0, len(bases), 20_000)},
-    }
-    for title, sequences in inputs.items():
-        calls = chr17.call(cpgfind.train(sequences, model="human-order4"))
-        yield [title, f"{chr17.accuracy(calls, 'capseq').mean_f1:.3f}"]
-
-
-def little_data(chr22: Chromosome) -> Rows:
-    """The worst of three places, for each amount of sequence."""
-    truths = ("adipose_unmethylated", "capseq")
-    for size, labels in (10**7, None), (10**6, None), (10**5, None), *((10**6, t) for t in truths):
-        figures = []
-        for start in (20_000_000, 30_000_000, 40_000_000):
-            part = {chr22.name: chr22.bases[start : start + size]}
-            model = cpgfind.train(part, labels and chr22.labels(labels, start, start + size))
-            figures.append([chr22.accuracy(chr22.call(model), truth).mean_f1 for truth in truths])
-        yield [f"{size:,}", labels or "none", *(f"{f:.3f}" for f in np.min(figures, axis=0))]
+def truth_sizes(chromosomes: list[Chromosome]) -> Rows:
+    for chromosome in chromosomes:
+        for track in (*chromosome.truths, "tss"):
+            lengths = intervals.lengths(chromosome.read(track))
+            yield [chromosome.stem, track, f"{len(lengths):,}", f"{np.median(lengths):,.0f}"]
 
 
 def calibration(chr22: Chromosome) -> Rows:
@@ -103,93 +37,95 @@ def calibration(chr22: Chromosome) -> Rows:
 
 
 def consistency(chr22: Chromosome) -> Rows:
-    """On 2 kb contigs, a call is new if the whole chromosome has no island there."""
-    size = 2000
-    contigs = {str(at): chr22.bases[at : at + size] for at in range(0, len(chr22.bases), size)}
     for name in SHIPPED:
-        whole = chr22.call(name)
-        agreement = chr22.accuracy(chr22.call(name, method="posterior"), whole).base.f1
+        viterbi = chr22.call(name)
+        agreement = chr22.accuracy(chr22.call(name, method="posterior"), viterbi).base.f1
         sure = chr22.call(name, method="posterior", threshold=0.99, min_length=1)
-        calls = np.array([np.add(i[1:3], int(i.sequence)) for i in cpgfind.decode(contigs, name)])
-        cut_up = intervals.split(whole, size, np.zeros(len(whole), np.int64))
-        cut_up = cut_up[intervals.lengths(cut_up) >= 200]
-        counts = [(rows % size == 0).any(axis=1).sum() for rows in (calls, cut_up)]
-        counts.append((~intervals.overlaps(calls, whole)).sum())
-        lacking = 1 - intervals.overlaps(sure, whole).mean()
-        yield [name, f"{agreement:.3f}", f"{lacking:.1%}", *map(str, counts)]
+        yield [name, f"{agreement:.3f}", f"{1 - intervals.overlaps(sure, viterbi).mean():.1%}"]
+
+
+def _share_and_least_gc(path: Path, model: str) -> str:
+    try:
+        share = cpgfind.summary(path, model)["island_share"]
+    except cpgfind.CpgfindError:
+        return "refused"
+    gc = cpgfind.island_table(path, model)["gc_fraction"]
+    return f"{share:.1%}, {gc.min():.0%}" if len(gc) else "none"
 
 
 def other_sequence(data: Path) -> Rows:
-    """The share that is called, and the least GC of a call."""
     for path in sorted([*data.glob("species/*.fa.gz"), *data.glob("hard/*.fa.gz")]):
-        batch = cpgfind.Sequences(path).whole(dna.BASES, 1)
-        origins = dict(zip(batch.names, batch.records[:, 0], strict=True))
-        cells = []
-        models: list[Any] = [*SHIPPED, {}, {"method": "baum-welch"}]
-        for model in models:
-            try:
-                chosen = cpgfind.train(path, **model) if isinstance(model, dict) else model
-            except cpgfind.CpgfindError:
-                cells.append("refused")
-                continue
-            found = [np.add(i[1:3], origins[i.sequence]) for i in cpgfind.decode(path, chosen)]
-            calls = np.array(found, np.int64).reshape(-1, 2)
-            gc = dna.composition(batch.symbols, dna.BASES, calls).gc_fraction
-            share = intervals.total(calls) / batch.known_length
-            cells.append(f"{share:.1%}" + (f", {gc.min():.2f}" if len(gc) else ""))
-        yield [path.name.split(".")[0], *cells]
+        yield [path.name.split(".")[0], *(_share_and_least_gc(path, model) for model in SHIPPED)]
 
 
-def draw(panels: dict[str, tuple[Chromosome, Callers, str]], path: Path) -> None:
-    figure = Figure(figsize=(11, 3.2), dpi=120, layout="constrained")
-    for axes, (title, panel) in zip(figure.subplots(1, 3), panels.items(), strict=True):
-        chromosome, callers, truth = panel
-        scores = {
-            name: chromosome.accuracy(calls, truth).mean_f1 for name, calls in callers.items()
-        }
-        names = sorted(scores, key=scores.__getitem__)
-        colours = ["#a9b1c7" if name in peers(chromosome) else "#1b7f5c" for name in names]
-        bars = axes.barh(names, [scores[name] for name in names], color=colours)
-        axes.bar_label(bars, fmt="%.3f", padding=3, fontsize=9)
-        axes.set(title=title, xlabel="Mean F1", xlim=(0, 0.95))
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path)
-
-
-def report(data: Path, picture: Path | None) -> None:
-    training = {Chromosome(data, stem): truths for stem, truths in HUMAN_TRUTHS.items()}
-    chr20, chr19 = training
-    chr22, chr17 = Chromosome(data, "hg38/chr22"), Chromosome(data, "mm9/chr17")
-
-    human, truths = human_callers(chr22, chr20), ("adipose_unmethylated", "capseq")
-    header = ["Caller", "Calls", "Adipose", "CAP-seq", "Starts"]
-    print_table("Human chr22", header, comparison(chr22, human, truths))
-    mouse = mouse_callers(chr17, training)
-    header = ["Caller", "Calls", "CAP-seq", "H3K4me3", "Starts"]
-    print_table("Mouse chr17", header, comparison(chr17, mouse, ("capseq", "h3k4me3")))
+def compare_callers(chromosomes: list[Chromosome], picture: Path | None) -> None:
+    chr22, chr20, chr19, mouse, chicken = chromosomes
+    # What `make models` fits `mammal` to.
+    fitted = {chr20: chr20.truths, chr19: chr19.truths, mouse: ("capseq",)}
+    models = {each: {"mammal's method, two-fold": two_fold(each, fitted)} for each in fitted}
+    models[chr22] = callers.human_callers(chr22, chr20)
+    models[mouse] |= callers.from_start(mouse, "human-order4") | callers.textbook(mouse)
+    models[chicken] = callers.from_start(chicken, "mammal")
+    rivals = {each: callers.rivals(each) for each in chromosomes}
+    for each in chromosomes:
+        rows = callers.comparison(each, models[each] | rivals[each])
+        print_table(each.stem, ["Caller", "Calls", *each.truths, "Starts"], rows)
     if picture:
-        panels = {
-            "Human chr22, adipose": (chr22, human, truths[0]),
-            "Human chr22, CAP-seq": (chr22, human, truths[1]),
-            "Mouse chr17, CAP-seq": (chr17, mouse, "capseq"),
-        }
-        draw(panels, picture)
+        panels = [
+            ("Human chr22, adipose", chr22, "adipose_unmethylated"),
+            ("Human chr22, CAP-seq", chr22, "capseq"),
+            ("Mouse chr17, CAP-seq", mouse, "capseq"),
+            ("Chicken chr20, ATAC-seq", chicken, "atac"),
+        ]
+        draw([Panel(*panel, models[panel[1]], rivals[panel[1]]) for panel in panels], picture)
 
-    others = {chr19: training[chr19], chr17: ("capseq",)}
-    header = ["Caller", "Calls", "Blood", "Adipose", "CAP-seq"]
-    print_table("Human chr20", header, more_peers(chr20, others))
-    print_table("Adapting to assemblies", ["Made from chr17", "CAP-seq"], assemblies(chr17))
-    print_table("Little data", ["Bases", "Labels", "Adipose", "CAP-seq"], little_data(chr22))
-    print_table("Calibration", ["Posterior", "kb", "Unmethylated"], calibration(chr22))
-    header = ["Model", "Posterior against Viterbi", "Sure but not called"]
-    print_table("Consistency", [*header, "At contig ends", "Expected", "New"], consistency(chr22))
-    header = ["Sequence", *SHIPPED, "Adapted", "Baum-Welch"]
-    print_table("Share called, and least GC", header, other_sequence(data))
-    calls = two_fold(chr20, ("cpgIslandExt",), {})
+    header = ["Method", "Program", "Ours", "Theirs", "Identical", "Base F1", *chr20.truths]
+    print_table("The standard methods, and their programs", header, callers.agreement(chr20))
+    header = ["", "cpgfind", "UCSC", "In both"]
+    print_table("Beside UCSC's track", header, callers.beside_ucsc(chr22))
+    calls = two_fold(chr20, {chr20: ("cpgIslandExt",)})
     figure = f"{chr20.accuracy(calls, 'cpgIslandExt').base.f1:.3f}"
     print_table("Trained on UCSC's islands", ["Base F1, two-fold"], [[figure]])
 
 
+def train_on_awkward_input(chromosomes: list[Chromosome], scratch: Path) -> None:
+    chr22, _, _, mouse, chicken = chromosomes
+    inputs = training.seeds, training.duplicates, training.contaminated, training.little_data
+    tables = {
+        chr22: chain(*(rows(chr22) for rows in inputs), training.flawed_genes(chr22, scratch)),
+        mouse: training.assemblies(mouse),
+        chicken: training.flawed_genes(chicken, scratch),
+    }
+    for each, rows in tables.items():
+        print_table(f"Awkward input, from {each.stem}", ["Input", *each.truths], rows)
+
+
+def call_short_records(chromosomes: list[Chromosome]) -> None:
+    chr22 = chromosomes[0]
+    header = ["Piece", "Bases", "Pieces", "Called", "Without the bonus"]
+    print_table("Pieces of chr22", header, short_records.pieces(chr22))
+    header = ["Chromosome", "Truth", "Cutting up", "Bonus, on contigs", "Bonus, on the whole"]
+    print_table("Contigs", header, chain(*map(short_records.contigs, chromosomes)))
+    print_table("Calls on chr22's contigs", ["Calls", "New"], short_records.new_calls(chr22))
+
+
+def report(data: Path, picture: Path | None, scratch: Path) -> None:
+    chromosomes = [Chromosome(data, stem) for stem in TRUTHS]
+    chr22 = chromosomes[0]
+    header = ["Chromosome", "Track", "Regions", "Median length"]
+    print_table("Truths", header, truth_sizes(chromosomes))
+    compare_callers(chromosomes, picture)
+    header = ["Caller", "Starts (each half)", "Background (each half)"]
+    print_table("Zebrafish", header, zebrafish(data, scratch))
+    train_on_awkward_input(chromosomes, scratch)
+    call_short_records(chromosomes)
+    print_table("Calibration", ["Probability", "kb", "Unmethylated"], calibration(chr22))
+    header = ["Model", "Posterior against Viterbi", "Sure but not called"]
+    print_table("The two ways of calling", header, consistency(chr22))
+    print_table("Share called, and least GC", ["Sequence", *SHIPPED], other_sequence(data))
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    report(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None)
+    with TemporaryDirectory() as folder:
+        report(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None, Path(folder))
