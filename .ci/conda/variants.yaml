@@ -1,0 +1,3 @@
+python: ["3.13"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.17"]
