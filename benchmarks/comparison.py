@@ -11,8 +11,8 @@ from benchmarks.measure import CPGFIND
 from cpgfind.output.summary_page import COMPARISON
 
 CHROMOSOMES = {
-    "hg38/chr22": ("Human chr22", "GRCh38 chr22 (which it was not trained on)"),
-    "mm9/chr17": ("Mouse chr17", "mm9 chr17 (which it was)"),
+    "hg38/chr22": ("Human chr22", "human chr22 (GRCh38), which it was not trained on"),
+    "mm9/chr17": ("Mouse chr17", "mouse chr17 (mm9), which was part of its training data"),
 }
 
 

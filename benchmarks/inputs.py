@@ -58,6 +58,7 @@ def main(data: Path, folder: Path) -> None:
     dense = b"".join(chr20[i.start - 1000 : i.end + 1000] for i in cpgfind.decode({"a": chr20}))
     write(folder / "island-dense.fa", [dense * 25] * 2)
 
+    write(folder / "cg-array.fa", [b"CG" * 5_000_000])
     write(folder / "100kb.fa", [chr20[250_000:350_000]])
     write_genome(folder / "3Gb.fa", chr20 + chr19 + mouse, random)
 
@@ -68,6 +69,7 @@ def main(data: Path, folder: Path) -> None:
         body = gzip.compress((folder / "chr20.fa").read_bytes().partition(b"\n")[2], 6)
         for number in range(8):
             file.write(gzip.compress(b">copy%d\n" % number) + body)
+    shutil.copy(data / "chr20.tss.bed", folder / "genes.bed")
     shutil.copy(data / "chr20.blood_unmethylated.bed", folder / "labels.bed")
 
 

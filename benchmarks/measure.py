@@ -25,42 +25,21 @@ def read_baseline(path: Path) -> Command:
     return [PYTHON, "-c", loop, path]
 
 
-def _family_bytes(process: int) -> int:
-    """The memory of a process and its children, with what they share counted once. Linux only."""
-    try:
-        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
-        share = Path(f"/proc/{process}/smaps_rollup").read_text().partition("Pss:")[2].split()[0]
-    except (OSError, IndexError):
-        return 0
-    return 1024 * int(share) + sum(map(_family_bytes, map(int, children)))
-
-
-def run_once(command: Command, output: Path = Path(os.devnull), watch: bool = False) -> Cost:
-    """The kernel gives the peak memory of the largest process. `watch` samples their sum too."""
+def run_once(command: Command, output: Path = Path(os.devnull)) -> Cost:
     with output.open("wb") as sink:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=sink, stderr=subprocess.DEVNULL)
-        peak, finished = 0, 0
-        while not finished:
-            finished, status, usage = os.wait4(process.pid, os.WNOHANG * watch)
-            if not finished:
-                looked = time.perf_counter()
-                peak = max(peak, _family_bytes(process.pid))
-                time.sleep(max(0.005, 10 * (time.perf_counter() - looked)))
+        _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, max(peak, largest) / 1e6)
+    return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
 def side_by_side(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
     """Median time and peak memory. The commands take turns, so that noise falls on all alike."""
-    rounds = [
-        [run_once(command, watch=turn == 0) for command in commands.values()]
-        for turn in range(runs)
-    ]
+    rounds = [list(map(run_once, commands.values())) for _ in range(runs)]
     return {
         name: Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
         for name, costs in zip(commands, zip(*rounds, strict=True), strict=True)

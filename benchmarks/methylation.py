@@ -7,12 +7,16 @@ import re
 import resource
 import sys
 import tempfile
+import timeit
 from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
 
 import cpgfind
 from benchmarks.measure import CPGFIND, print_table, run_once
 from benchmarks.methylation_files import STYLES, Call
+from cpgfind.methylation.site_reader import MethylationReader
 
 MODKIT_ROWS = 50_000_000
 SEEDS = range(5)
@@ -104,6 +108,17 @@ def scale(data: Path, folder: Path) -> Iterator[list[object]]:
         yield [f"{value:,.0f}" for value in (*figures, cost.seconds, processor, cost.megabytes)]
 
 
+def reading(data: Path, file: Path) -> Iterator[list[object]]:
+    """Our reader checks every row, where numpy only takes three columns."""
+    file.write_text(STYLES["modkit"]._replace(header="").text(read_calls(data)) * 2)
+    readers = {
+        "cpgfind": lambda: list(MethylationReader(str(file))),
+        "numpy.loadtxt": lambda: np.loadtxt(file, np.int64, usecols=(1, 9, 11)),
+    }
+    for name, read in readers.items():
+        yield [name, f"{count_lines(file):,}", f"{min(timeit.repeat(read, number=1)):.2f}"]
+
+
 def count_lines(path: Path) -> int:
     with path.open("rb") as file:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
@@ -114,6 +129,8 @@ def main(data: Path, is_scale: bool) -> None:
         folder = Path(name)
         if is_scale:
             header = ["Rows", "Records", "Mb", "Seconds", "CPU seconds", "Peak MB"]
+            reading_rows = reading(data, folder / "calls")
+            print_table("Reading bedMethyl", ["Reader", "Rows", "Seconds"], reading_rows)
             print_table("A large modkit file", header, scale(data, folder))
             return
         header = ["Reads", "Seed", "Regions", "Base", "CpG", "Region", "Mean F1", "Longest"]

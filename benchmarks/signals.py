@@ -15,13 +15,13 @@ from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("cpgfind"))
 GENOME = Path(__file__).parents[1] / "tests" / "data" / "chr20_slice.fa.gz"
-LARGE = Path(__file__).parents[1] / "build" / "large.fa"  # It is read in a child process.
+LARGE = Path(__file__).parents[1] / "build" / "large.fa"
 JOBS = [
     "decode {} -o out.bed --chrom-sizes out.sizes",
     "decode {} -o out.gff3.gz",
     "decode {} -o out.tsv.bz2 -t 1",
     "decode {} -o out.bb --summary out.html --summary out.json",
-    "decode {large} -o out.bed",
+    "decode {large} -o out.bed -o out.fa",
     "posterior {}",
     *(f"posterior {{}} -o out.bedGraph{ending}" for ending in ("", ".gz", ".bz2", ".xz", ".zst")),
     "posterior {} --precision 5 -o out.bw",

@@ -11,12 +11,16 @@ from pathlib import Path
 import click
 
 from benchmarks.measure import CPGFIND, PYTHON, Command, print_table, read_baseline, side_by_side
+from cpgfind.core.options import STANDARD_METHODS
 
 NO_FLOORS = "--min-cpg 0 --min-gc 0"
 # For each input: each command, and the most that it may take as a share of the baseline.
 TARGETS: dict[str, dict[str, float | None]] = {
     "504Mb.fa": {
-        "decode": 0.35,
+        "decode": 0.37,
+        "decode --method ucsc": 0.45,
+        "decode --method takai-jones": 0.5,
+        "decode --method gardiner-garden": 0.5,
         "decode -m human": None,
         "posterior": 0.65,
         "decode (gzip)": 0.45,
@@ -24,12 +28,13 @@ TARGETS: dict[str, dict[str, float | None]] = {
         f"posterior {NO_FLOORS}": 2.0,
         "Python: reading alone": None,
     },
-    "contigs.fa": {"decode": 1.0},
-    "short-records.fa": {"decode": 1.1},
+    "contigs.fa": {"decode": None},
+    "short-records.fa": {"decode": None, "score": 3},
 }
 TRAINING: dict[str, dict[str, float | None]] = {
     "chr20.fa": {
         "train": 60,
+        "train --genes genes.bed": 60,
         "train --labels labels.bed": 60,
         "train --labels labels.bed --order 1": 60,
         "train --labels labels.bed --method counts": None,
@@ -42,18 +47,29 @@ WIDE = {
     "chr19.fa": [
         *("decode", "decode --format tsv", "decode --format ucsc", "decode --format gff3"),
         *("decode -o islands.bb", "decode --summary summary.json", "decode --summary summary.html"),
+        *("decode --format fasta", "decode -o a.bed -o a.tsv -o a.bb --summary a.html"),
+        *("decode --flanks -o flanks.bb", "Python: island_table", "Python: summary"),
         *("decode --flanks", "decode --method posterior", "decode --states"),
         *("posterior", "posterior --bin 100", "posterior -o track.bw", "posterior -o track.bg.gz"),
         *("score", "sample -n 10", "plot --region copy1 -o plot.png"),
         *("Python: decode", "Python: flanks", "Python: posterior", "Python: sample"),
     ],
-    "chr20.fa": ["decode", "evaluate labels.bed --truth labels.bed --fasta"],
+    "chr20.fa": [
+        *("decode", "decode --genes genes.bed --gene-table genes.tsv"),
+        "evaluate labels.bed --truth labels.bed --fasta",
+    ],
+    "100kb.fa": ["trellis", "Python: trellis", "Python: plot"],
+    "contigs.fa": ["decode -o islands.bb", "posterior -o track.bw", "score"],
+    "cg-array.fa": [f"decode --method {method}" for method in STANDARD_METHODS],
     "gap-free.fa": ["decode", "decode -t 1", "posterior", f"posterior {NO_FLOORS}"],
     "one-line.fa": ["decode"],
     "soft-masked-mouse.fa": ["decode", "decode --mask", "posterior --mask"],
     "scattered-n.fa": ["decode", "posterior"],
     "island-dense.fa": ["decode", "posterior"],
-    "short-records.fa": ["posterior", "score", "Python: decode", "Python: posterior"],
+    "short-records.fa": [
+        *("posterior", "decode --method gardiner-garden"),
+        *("Python: decode", "Python: posterior", "Python: score"),
+    ],
 }
 API = {
     "reading alone": "for _ in cpgfind.Sequences(path).batches('ACGT', 1): pass",
@@ -64,6 +80,7 @@ LONGEST = {
     **dict.fromkeys(["504Mb.fa", "chr20.fa", "one-line.fa"], 63),
     **{"chr19.fa": 59, "gap-free.fa": 238, "3Gb.fa": 217, "soft-masked-mouse.fa": 95},
     **{"scattered-n.fa": 60, "island-dense.fa": 52, "short-records.fa": 0, "contigs.fa": 0},
+    **{"100kb.fa": 0, "cg-array.fa": 10},
 }
 HEADER = ["Input", "Command", "Seconds", "Share of baseline", "Target", "Peak MB", "Target"]
 

@@ -40,8 +40,12 @@ if TYPE_CHECKING:
 @shared.evidence
 @shared.file_option("--gene-table", help="Also list each gene with its nearest island, as TSV.")
 @shared.track_line
-@click.option("--flanks", is_flag=True, help="Tile each sequence: island, shore, shelf, open_sea.")
-@click.option("--states", is_flag=True, help="Write the whole Viterbi path, as runs of one state.")
+@click.option(
+    "--flanks",
+    is_flag=True,
+    help="Label every base as island, shore (within 2 kb), shelf (the next 2 kb) or open_sea.",
+)
+@click.option("--states", is_flag=True, help="Write the state of every base on the best path.")
 @shared.chrom_sizes
 @shared.region
 @shared.floors

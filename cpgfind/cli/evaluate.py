@@ -16,7 +16,7 @@ from cpgfind.formats.output_streams import OutputFiles
 @shared.unlabelled
 @shared.reading
 def evaluate(files: OutputFiles, output: str, unlabelled: str | None, **options: Any) -> None:
-    """Compare BED, GFF3 or TSV files of calls with a truth.
+    """Compare files of islands with regions known to be true.
 
     Writes precision, recall and F1 by base, by CpG and by region, and the mean of the three F1s.
     Sequence that is not DNA has no figures by CpG.

@@ -43,7 +43,7 @@ from cpgfind.formats.output_streams import OutputFiles
 @shared.floors
 @shared.reading
 def plot(files: OutputFiles, output: str, tracks: tuple[str, ...], **options: Any) -> None:
-    """Draw a region: posterior, islands, CpGs and composition."""
+    """Draw a region with its islands, CpGs and GC content."""
     from cpgfind import api
     from cpgfind.output.picture import picture_bytes
 

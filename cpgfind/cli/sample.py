@@ -20,7 +20,7 @@ from cpgfind.formats.output_streams import OutputFiles
 def sample(
     files: OutputFiles, output: str, count: int, seed: int, states: bool, **options: Any
 ) -> None:
-    """Draw paths from the exact posterior, as BED.
+    """Draw paths at random, in proportion to their probability.
 
     Rows are named sample_1, sample_2 and so on, or sample_1:STATE with --states. No island is
     dropped for its length.

@@ -12,7 +12,7 @@ from cpgfind.formats.output_streams import OutputFiles
 @shared.region
 @shared.reading
 def score(files: OutputFiles, output: str, **options: Any) -> None:
-    """Say whether each record has an island, and how likely it is under the model.
+    """Say whether each sequence has an island.
 
     For DNA there are its CpGs, GC fraction and observed/expected CpG, and the number of its islands
     by the model and by each standard definition. The likelihood and the Viterbi probability are

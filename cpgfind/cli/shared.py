@@ -91,7 +91,7 @@ fasta = click.argument("fasta", nargs=-1, required=True, type=INPUT)
 model = model_option(
     "-m", "--model", default=DEFAULT_MODEL, help="A shipped model or a model file."
 )
-_WRITE_HERE = "Write here, whole or not at all, in the format and compression that the name says"
+_WRITE_HERE = "Write to this file, whose name chooses the format and compression"
 output = file_option("-o", "--output", default=["-"], help=f"{_WRITE_HERE}.")
 outputs = click.option(
     "-o",
@@ -114,11 +114,11 @@ seed = click.option("--seed", default=0, show_default=True, help="Seed of the ra
 unlabelled = click.option(
     "--unlabelled",
     type=click.Choice(UNLABELLED_POLICIES),
-    help="How to treat sequences with no label.  [default: auto]",
+    help="Whether a sequence with no label is left out, or has no islands.  [default: auto]",
 )
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 reading = together(
-    click.option("--mask", is_flag=True, help="Treat long stretches of lower case as gaps."),
+    click.option("--mask", is_flag=True, help="Skip repeats that are in lower case (soft-masked)."),
     click.option(
         "--input-format",
         type=click.Choice(SEQUENCE_FORMATS),
@@ -128,7 +128,8 @@ reading = together(
         "-t",
         "--threads",
         type=int,
-        help=f"Never changes a result.  [default: the job's CPUs, up to {MOST_DEFAULT_THREADS}]",
+        help="How many to use; it never changes a result.  "
+        f"[default: the job's CPUs, up to {MOST_DEFAULT_THREADS}]",
     ),
     quiet,
 )
@@ -138,7 +139,8 @@ calling = together(
         type=click.Choice(DECODING_METHODS),
         default="viterbi",
         show_default=True,
-        help="Follow the model's best path, or each base's probability, or a standard definition.",
+        help="viterbi takes the model's most probable path, and posterior each base's "
+        "probability. The rest are the standard definitions.",
     ),
     click.option(
         "--threshold",
@@ -164,13 +166,14 @@ floors = together(
         "--min-cpg",
         type=float,
         metavar="X",
-        help="Least CpGs per base around an island; 0 for no floor.  [default: the model's]",
+        help="An island needs this many CpGs per base in the DNA around it; 0 turns this floor "
+        "off.  [default: the model's]",
     ),
     click.option(
         "--min-gc",
         type=float,
         metavar="X",
-        help="Least G+C fraction around an island; 0 for no floor.  [default: the model's]",
+        help="The same for the fraction of G and C.  [default: the model's]",
     ),
 )
 track_line = click.option(
@@ -182,14 +185,14 @@ layout = click.option(
     help="The columns of the methylation files.  [default: recognised in each file]",
 )
 evidence = together(
-    file_option("--genes", kind=INPUT, help="Genes to set beside the islands: GFF3, GTF or BED."),
+    file_option("--genes", kind=INPUT, help="Genes to compare the islands with: GFF3, GTF or BED."),
     click.option(
         "--methylation",
         type=INPUT,
         metavar="[NAME=]FILE",
         multiple=True,
         callback=_samples,
-        help="Per-CpG read counts to set beside the islands; may be repeated. Files are pooled "
+        help="Methylated and total reads at each CpG; may be repeated. Files are pooled "
         "unless their samples have different names.",
     ),
     layout,

@@ -46,14 +46,14 @@ from cpgfind.training.methods import METHODS
     metavar="N",
     help="2, or 3 for two backgrounds.  [default: 3; 2 at order 1]",
 )
-@click.option("--from-scratch", is_flag=True, help="Fit the labels from a neutral start.")
+@click.option("--from-scratch", is_flag=True, help="Do not start from a shipped model.")
 @shared.floors
 @click.option(
     "--update",
     type=click.Choice(UPDATES),
     help="tied stays on CpG islands; all is the textbook update.  [default: tied for CpG models]",
 )
-@click.option("--iterations", type=int, metavar="N", help="The most to run.  [default: 100]")
+@click.option("--iterations", type=int, metavar="N", help="The most rounds to run.  [default: 100]")
 @click.option(
     "--tolerance",
     type=float,
@@ -68,16 +68,16 @@ from cpgfind.training.methods import METHODS
 )
 @shared.model_option("--prior", help="Take pseudocounts from this model's probabilities.")
 @click.option(
-    "--prior-weight", type=float, metavar="W", help="The counts that each row of it is worth."
+    "--prior-weight", type=float, metavar="W", help="How many counts each of its rows is worth."
 )
 @shared.unlabelled
 @click.option("--name", default="", help="A name to record in the model.")
 @click.option("--description", default="", help="A description to record in the model.")
 @shared.reading
 def train(files: OutputFiles, output: str, labels: tuple[str, ...], **options: Any) -> str:
-    """Fit a model to sequence, with labels or without.
+    """Fit a model to a new species, or to known islands.
 
-    Without labels, the default model is adapted to a new species: it learns to pass over that
+    Without --labels, the default model is adapted to a new species: it learns to pass over that
     genome's own CpG-rich repeats. With labels, it is tuned to reproduce them. The textbook's
     methods are counts, baum-welch and viterbi, which the options from --update to --prior-weight
     are for.

@@ -22,7 +22,7 @@ from cpgfind.formats.output_streams import OutputFiles
 )
 @shared.reading
 def trellis(files: OutputFiles, output: str, **options: Any) -> None:
-    """Write the Viterbi, forward and backward tables of a short sequence.
+    """Write the Viterbi, forward and backward tables.
 
     There is a row for each position and each state that a path can be in there. The three tables
     are natural logarithms. `posterior` is the probability of the state at that position, and

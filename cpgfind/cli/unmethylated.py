@@ -23,7 +23,7 @@ from cpgfind.formats.output_streams import OutputFiles
 @shared.layout
 @shared.reading
 def unmethylated(files: OutputFiles, output: str, **options: Any) -> str:
-    """Find unmethylated regions in per-CpG calls, and write them as BED.
+    """Find unmethylated regions in methylation data, as BED.
 
     FILE has read counts from modkit, pb-CpG-tools, Bismark, MethylDackel or ENCODE, or is a table
     of chrom, start, end, methylated and total. The counts of several files are added up. The BED

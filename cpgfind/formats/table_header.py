@@ -49,9 +49,11 @@ def as_header(
     names_columns = len({*meanings} - {""}) > 1
     if is_remark(text):  # `#chrom start end` is a header, and `# sorted by start and end` is not.
         begins_well = fits and "sequence" in meanings[:2] and "start" in meanings[:3]
+        ends_well = fits and all(meanings[-2:])
         # A word above every column is a header, even of unknown titles.
         is_aligned = delimiter == "\t" and words.count("\t") == width - 1 and is_heading(words)
-        return header if is_aligned or (names_columns and (is_split_alike or begins_well)) else None
+        is_titled = names_columns and (is_split_alike or begins_well or ends_well)
+        return header if is_aligned or is_titled else None
     if names_columns and "start" in meanings:  # `chrom start end`, however it is split.
         return header
     # `a,b,c` above rows with commas is a header of unknown words. `Sample 7, liver` is a title.

@@ -173,6 +173,7 @@ def test_modkit_is_filtered_whatever_its_codes_and_their_title(shell, title):
     [
         "Chromosome name,Start,End,Unmethylated,Total\n",
         "#ref\tfrom\tto\tU\tcov\n",
+        "#seqid from to unmethylated total\n",
         "#seqid\tfrom\tto\tunmethylated\ttotal\n",
         "#chrom\tstart\tend\tmethylated\ttotal\nc\t1\t2\t3\t9\n#chrom\tstart\tend\tunmethylated\ttotal\n",
     ],
