@@ -85,8 +85,10 @@ class IslandCaller:
             islands = np.concatenate([np.empty((0, 2), np.int64), *found])
         # A standard definition may give two islands that touch, and they stay two.
         if self.options.merge or not self.is_standard:
+            # It knows nothing of gaps either, and its islands may begin or end in one.
+            wholes = batch.records if self.is_standard else batch.segments
             edges = islands[:-1, 1] - 1, islands[1:, 0]
-            before, after = (intervals.locate(batch.segments, edge) for edge in edges)
+            before, after = (intervals.locate(wholes, edge) for edge in edges)
             is_near = islands[1:, 0] - islands[:-1, 1] <= self.options.merge
             islands = intervals.join(islands, is_near & (before == after))
         return islands[intervals.lengths(islands) >= self.min_length]

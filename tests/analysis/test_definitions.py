@@ -178,6 +178,15 @@ def test_merging_and_a_least_length_apply_only_when_asked_for():
 
 
 @pytest.mark.parametrize("method", STANDARD_METHODS)
+def test_merging_crosses_a_gap_but_never_the_end_of_a_record(method):
+    island = "CG" * 400
+    records = {"a": POOR + island, "b": "N" * 50 + island + "N" * 9000 + island + POOR}
+    first, second, third = expected(method, records)
+    merged = spans(cpgfind.decode(records, method=method, merge=10_000))
+    assert merged == [first, ("b", second[1], third[2])]
+
+
+@pytest.mark.parametrize("method", STANDARD_METHODS)
 def test_every_output_has_the_same_islands(shell, method):
     wanted = expected(method, {"rich": RICH})
     command = "decode", "rich.fa", "--method", method
