@@ -49,11 +49,13 @@ def _place(task: Task) -> _Labelled:
         labels = placement.place(file, batch)
         used = placement.records_covered(labels, batch, policy, _TOLERATED_MISSING_LABELS)
         if not intervals.overlaps(labels.rows, batch.segments).any():
-            raise CpgfindError(f"every interval of {file.source} lies in a gap")
+            raise CpgfindError(f"every interval of {file.source} lies in a gap, or is left out")
         return labels, batch.segments[used[batch.segments[:, 2]]]
 
     files = list(map(place, task.options.labels or ()))
     regions = intervals.union(np.concatenate([labels.rows for labels, _ in files]))
+    # No floors could reach a label on a contaminant, or in a gap, so it must not lower them.
+    regions = regions[intervals.overlaps(regions, batch.segments)]
     return _Labelled(files, regions, np.unique(np.concatenate([s for _, s in files]), axis=0))
 
 

@@ -220,6 +220,15 @@ def test_a_contaminant_is_left_out(shell):
     assert re.search("200,000 bases are not depleted.* left out.* in bug", outcome.errors)
 
 
+def test_labels_on_a_contaminant_are_left_out_with_it():
+    genome = {"a": CHR20[60_000:400_000]}
+    labels = [call[:3] for call in cpgfind.decode(genome)]
+    bacterium = "".join(np.random.default_rng(0).choice(BASES, 200_000))
+    clean = cpgfind.train(genome, labels)
+    model = cpgfind.train(genome | {"bug": bacterium}, [*labels, ("bug", 0, 100_000)])
+    assert (model.floors, model.training) == (clean.floors, clean.training)
+
+
 @pytest.fixture(scope="module")
 def fish():
     """Contigs whose promoter, in the middle, is rich in CpG but too poor in G+C for the floors."""
