@@ -33,8 +33,10 @@ def adapt(task: Task) -> Trained:
     symbols, segments = task.batch.symbols, task.batch.segments
     starts = _transcript_starts(task)
     # Promoters are rich in CpG in any genome, so it is the rest that must be depleted.
-    near_starts = intervals.widened(starts, promoters.LENGTH)
-    usefulness.require_depletion(symbols, intervals.subtract(segments, near_starts))
+    rest = intervals.subtract(segments, intervals.widened(starts, promoters.LENGTH))
+    if not len(rest):
+        raise CpgfindError(f"the input holds nothing but promoters; {promoters.NEEDS_BACKGROUND}")
+    usefulness.require_depletion(symbols, rest)
     calls = task.calls(task.start, segments)
     copies = high_copy(symbols, segments, calls, task.threads, task.progress)
     labels, repeats = calls[copies.is_unique], calls[copies.is_high]
@@ -49,7 +51,10 @@ def adapt(task: Task) -> Trained:
     model, fits, added = task.start, 1, labels[:0]
     if task.options.genes:
         added = promoters.missed_promoters(task.batch, starts, calls)
-        log.info("of %d transcript starts, added %d that had no call", len(starts), len(added))
+        log.info(
+            "of %d transcript starts, added %d that are rich in CpG but had no call",
+            *(len(starts), len(added)),
+        )
         account["genes"] = {"starts": len(starts), "added": len(added)}
         labels = intervals.union(np.concatenate((labels, added)))
         # A fit is held near its start, and new kinds of island need to go further.

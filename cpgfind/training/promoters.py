@@ -4,6 +4,8 @@ Many starts have no island, and some are not starts at all: without UTRs, an ann
 start codon. So a start is taken only if it is so rich in CpG that chance seldom gives the like.
 """
 
+import logging
+
 import numpy as np
 
 from cpgfind.core import intervals
@@ -12,7 +14,10 @@ from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.training.examples import even_sample
 
+log = logging.getLogger(__name__)
+
 LENGTH = 800
+NEEDS_BACKGROUND = "to learn from `genes`, give the sequence between the promoters too"
 # At most this share of the starts that are taken may be as rich by chance.
 _MOST_BY_CHANCE = 1 / 3
 _CONTROL_BASES = 20_000_000
@@ -28,6 +33,8 @@ def missed_promoters(batch: Batch, starts: Integers, calls: Integers) -> Integer
     avoided = intervals.union(np.concatenate((intervals.widened(promoters, LENGTH), calls)))
     elsewhere = intervals.subtract(batch.segments, avoided)
     controls = _whole_enough(even_sample(elsewhere, LENGTH, _CONTROL_BASES))
+    if len(controls) < _FEWEST:
+        log.warning("too little of the input is far from a transcript start; %s", NEEDS_BACKGROUND)
     if len(missed) < _FEWEST or len(controls) < _FEWEST:
         return missed[:0]
 

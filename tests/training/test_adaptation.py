@@ -271,6 +271,16 @@ def test_an_added_promoter_stands_for_two_and_a_set_of_promoters_for_a_genome(sh
     assert taught["odds"] == pytest.approx(800 / 2900 * 9, rel=0.1)
 
 
+def test_promoters_without_a_background_are_told_what_they_lack(shell, fish, taught):
+    def arguments(reach):
+        records = {name: text[3400 - reach : 3400 + reach] for name, text in fish.items()}
+        return "train", shell.write("a.fa", fasta(records)), "--genes", starts(shell, fish, reach)
+
+    assert "nothing but promoters" in shell.fail(*arguments(500))
+    assert "warning: too little of the input" in shell.attempt(*arguments(1100)).errors
+    assert "too little" not in shell.attempt(*arguments(3000)).errors
+
+
 def test_decode_points_to_training_when_few_genes_start_in_an_island(shell, fish):
     options = shell.write("a.fa", fasta(fish)), "--genes", starts(shell, fish)
     assert "`cpgfind train --genes`" in shell.attempt("decode", *options, "-oa.tsv").errors
