@@ -2,13 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import cpgfind
+from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.core.options import STANDARD_METHODS
+from tests.genome.test_indexed import write_indexed
 from tests.helpers import CHR20, POOR, RICH, bash, fasta, needs, rows
 
 
@@ -119,6 +123,47 @@ def test_each_agrees_with_its_plain_version(method):
     assert spans(cpgfind.decode(records, method=method)) == wanted
 
 
+def test_ucsc_needs_over_half_g_and_c_and_counts_n_in_the_length():
+    records = {
+        "half": "CGAT" * 60 + "ATCG",
+        "over_half": "CGAT" * 60 + "ACG",
+        "rich_only_with_n": "CGGGGCCCNNNNN" * 30 + "CG",
+    }
+    found = cpgfind.decode(records, method="ucsc")
+    assert [island.sequence for island in found] == ["over_half", "rich_only_with_n"]
+
+
+def test_takai_and_jones_join_only_what_is_under_100_bases_apart():
+    records = {f"r{size}": "CG" * 400 + "A" * size + "CG" * 400 for size in range(275, 285)}
+    found = spans(cpgfind.decode(records, method="takai-jones"))
+    assert found == expected("takai-jones", records)
+    assert min(second[1] - first[2] for first, second in pairwise(found) if second[1]) == 100
+
+
+def test_islands_that_touch_stay_two():
+    """Together, the one rich in C and the one rich in G have too low an observed/expected."""
+    text = ("C" * 11 + "G" + "AT" * 4) * 45 + ("C" + "G" * 11 + "AT" * 4) * 45
+    first, second = cpgfind.decode({"a": text}, method="takai-jones")
+    assert first.end == second.start
+
+
+@pytest.mark.parametrize("method", STANDARD_METHODS)
+@pytest.mark.parametrize("alphabet", ["CGTA", "GATC", "tgca"])
+def test_the_order_of_the_alphabet_makes_no_difference(method, alphabet):
+    random = np.random.default_rng(4)
+    sequences = cpgfind.Sequences({f"r{number}": patchwork(random) for number in range(50)})
+    usual, other = (standard_islands(method, sequences.whole(a, 1)) for a in ("ACGT", alphabet))
+    assert other.tolist() == usual.tolist() != []
+
+
+@pytest.mark.parametrize("method", STANDARD_METHODS)
+def test_a_region_through_an_index_gets_its_island_whole(shell, method):
+    records = {"a": POOR + ("CG" * 500 + "N" * 20) * 100 + POOR}
+    write_indexed("a.fa", records)
+    region = cpgfind.Sequences("a.fa", region="a:50000-50001")
+    assert cpgfind.decode(region, method=method) == cpgfind.decode(records, method=method)
+
+
 def test_every_island_of_takai_and_jones_meets_their_criteria():
     islands = cpgfind.decode({"slice": CHR20}, method="takai-jones")
     assert len(islands) > 10
@@ -148,6 +193,13 @@ def test_under_a_mask_only_ucsc_hides_short_stretches_of_lower_case():
         assert found == expected(method, masked) != expected(method, records)
 
 
+def test_what_ucsc_hides_is_still_there_for_the_other_definitions():
+    records = {"a": POOR + ("CG" * 10 + "cg" * 40) * 10 + POOR}
+    batch = cpgfind.Sequences(records, mask=True).whole("ACGT", 1)
+    assert len(standard_islands("ucsc", as_seen_by("ucsc", batch))) == 0
+    assert len(standard_islands("takai-jones", batch)) == 1
+
+
 @pytest.mark.parametrize("method", STANDARD_METHODS)
 def test_the_model_has_no_say_in_where_the_islands_are(method):
     bacterium = "".join(np.random.default_rng(3).choice([*"ACCGGT"], 60_000))
@@ -174,6 +226,7 @@ def test_merging_and_a_least_length_apply_only_when_asked_for():
         return [island.end - island.start for island in found]
 
     assert lengths(min_length=500) == [length for length in lengths() if length >= 500] != lengths()
+    assert lengths(model=replace(cpgfind.load_model("mammal"), min_length=500)) == lengths()
     assert len(lengths(merge=2000)) < len(lengths())
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cpgfind
-from cpgfind.genome import dna
+from cpgfind.genome import dna, loading
 from tests.genome.test_indexed import write_indexed
 from tests.helpers import CHR20, RICH, fasta, rows
 
@@ -50,6 +50,15 @@ def test_short_contigs_are_pooled_along_their_record():
     assert undepleted(GAP.join([BACTERIUM[:20_000], HUMAN[:45_000]])) == []
 
 
+def test_a_pool_ends_with_its_tile():
+    contigs = [BACTERIUM[:40_000]] * 6 + [HUMAN[:40_000]] * 12
+    assert len(undepleted((GAP * 20).join(contigs))) == 6
+
+
+def test_what_is_left_over_at_either_end_shares_the_verdict_of_its_neighbour():
+    assert undepleted(HUMAN[:239_900] + GAP + BACTERIUM[:270_000]) == [[240_000, 510_000]]
+
+
 def test_a_long_stretch_without_a_gap_is_found_in_tiles():
     assert undepleted(HUMAN[:500_000] + BACTERIUM[:520_000] + HUMAN) == [[500_000, 1_000_000]]
 
@@ -77,6 +86,14 @@ def test_an_input_that_is_nearly_all_so_is_refused_but_for_the_textbook(shell, c
         assert (outcome.status, "not depleted" in outcome.errors) == (0, False)
     assert outcome.output.startswith("bug\t")
     assert shell.run("score", "a.fa")
+
+
+def test_only_the_whole_input_can_be_refused(monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    bug = {"bug": BACTERIUM[:100_000]}
+    assert cpgfind.decode(cpgfind.Sequences(bug, region="bug")) == []
+    for records in (bug | {"rich": RICH}, {"rich": RICH} | bug):
+        assert cpgfind.decode(records) == cpgfind.decode({"rich": RICH})
 
 
 def test_a_region_through_an_index_gets_the_verdict_of_the_whole_run(shell):

@@ -66,6 +66,7 @@ def test_a_genome_teaches_the_model_its_own_repeat(species, haplotypes):
     assert (model.training["method"], account["usual_copies"]) == ("adapt", haplotypes)
     assert account["set_aside"] == pytest.approx(100 * haplotypes, rel=0.05)
     assert model.floors == cpgfind.load_model("mammal").floors
+    assert model.end_bonus > 100
     assert np.array_equal(cpgfind.train(assembly, threads=1).matrix, model.matrix)
 
 
@@ -260,6 +261,42 @@ def test_starts_that_are_no_richer_than_chance_add_nothing(shell, fish, taught):
     model = cpgfind.train(fish | {"a": RICH}, genes=starts(shell, fish, at=1000))
     assert model.training["genes"]["added"] == 0
     assert taught["floors"] == cpgfind.load_model("mammal").floors
+
+
+def test_a_start_that_has_a_call_is_not_added(shell, species, taught):
+    genes = starts(shell, [name for name in species if "island" in name], at=3500)
+    assert cpgfind.train(species, genes=genes).training["genes"] == {"starts": 300, "added": 0}
+
+
+@pytest.mark.parametrize(("floor", "value"), [("gc", 0.45), ("cpg", 0.1)])
+def test_a_floor_that_the_user_sets_is_not_lowered(shell, fish, taught, floor, value):
+    cpgfind.train(fish, genes=starts(shell, fish), **{f"min_{floor}": value})
+    assert getattr(taught["floors"], floor) == value
+
+
+@pytest.fixture
+def losses(monkeypatch):
+    """Each loss that was to be descended, in place of descending it."""
+    seen = []
+
+    def descend(objective, progress):
+        seen.append(objective)
+        return np.zeros_like(objective.ridge)
+
+    monkeypatch.setattr(discriminative, "_descend", descend)
+    return seen
+
+
+def test_genes_get_two_fits_that_allow_for_islands_at_no_known_start(shell, fish, losses):
+    cpgfind.train(fish, genes=starts(shell, list(fish)[:50]))
+    shifts = [loss.shift - discriminative.SHIFT for loss in losses]
+    assert shifts == pytest.approx([np.log(2)] * 2, abs=0.1)
+
+
+def test_haplotypes_weigh_no_more_in_the_loss_than_one(losses):
+    for names in ("a", "abc"):
+        cpgfind.train(dict.fromkeys(names, CHR20[60_000:400_000]))
+    assert losses[1].tiles == pytest.approx(losses[0].tiles, rel=0.1)
 
 
 def test_an_added_promoter_stands_for_two_and_a_set_of_promoters_for_a_genome(shell, fish, taught):
