@@ -99,17 +99,17 @@ def records_covered(labels: Labels, batch: Batch, policy: str, tolerated: int) -
     require_choice("`unlabelled`", policy, UNLABELLED_POLICIES)
     labelled = np.zeros(len(batch.records), np.bool_)
     labelled[intervals.locate(batch.records, labels.rows[:, 0])] = True
-    others = int((~labelled[batch.filled_records]).sum())
-    if not others:
+    others = batch.filled_records[~labelled[batch.filled_records]]
+    if not len(others):
         return labelled
     lengths = batch.lengths
     density = len(intervals.union(labels.rows)) / lengths[labelled].sum()
     # Among many records, some long one is bound to go without by chance.
-    is_partial = density * lengths[~labelled].max() > tolerated + 2 * np.log(labelled.sum())
+    is_partial = density * lengths[others].max() > tolerated + 2 * np.log(labelled.sum())
     skip = is_partial if policy == "auto" else policy == "skip"
     log.warning(
         "%s: %d of %d sequences have no label; %s (see `unlabelled`)",
-        *(labels.file.source, others, len(batch.filled_records)),
+        *(labels.file.source, len(others), len(batch.filled_records)),
         "they were left out" if skip else "they were used as background",
     )
     return labelled | (not skip)

@@ -230,6 +230,14 @@ def test_labels_on_a_contaminant_are_left_out_with_it():
     assert (model.floors, model.training) == (clean.floors, clean.training)
 
 
+def test_a_contaminant_without_labels_does_not_make_them_look_partial(losses):
+    genome = {"a": CHR20[60_000:400_000], "poor": POOR}
+    labels = [call[:3] for call in cpgfind.decode(genome)]
+    bacterium = "".join(np.random.default_rng(0).choice(BASES, 400_000))
+    model = cpgfind.train(genome | {"bug": bacterium}, labels)
+    assert model.training["data"]["sequences"] == "a, poor"
+
+
 @pytest.fixture(scope="module")
 def fish():
     """Contigs whose promoter, in the middle, is rich in CpG but too poor in G+C for the floors."""
