@@ -88,12 +88,12 @@ def test_an_input_that_is_nearly_all_so_is_refused_but_for_the_textbook(shell, c
     assert shell.run("score", "a.fa")
 
 
-def test_only_the_whole_input_can_be_refused(monkeypatch):
+def test_only_the_whole_input_can_be_refused(shell, monkeypatch):
     monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
-    bug = {"bug": BACTERIUM[:100_000]}
+    bug = shell.write("bug.fa", fasta({"bug": BACTERIUM[:100_000]}))
     assert cpgfind.decode(cpgfind.Sequences(bug, region="bug")) == []
-    for records in (bug | {"rich": RICH}, {"rich": RICH} | bug):
-        assert cpgfind.decode(records) == cpgfind.decode({"rich": RICH})
+    for files in ([bug, "rich.fa"], ["rich.fa", bug]):
+        assert cpgfind.decode(files) == cpgfind.decode("rich.fa")
 
 
 def test_a_region_through_an_index_gets_the_verdict_of_the_whole_run(shell):
