@@ -158,7 +158,7 @@ calling = together(
         "--merge",
         default=0,
         metavar="N",
-        help="Join islands at most N bases apart, never over a gap.",
+        help="Join islands that are at most N bases apart.",
     ),
 )
 floors = together(

@@ -49,7 +49,8 @@ def as_header(
     names_columns = len({*meanings} - {""}) > 1
     if is_remark(text):  # `#chrom start end` is a header, and `# sorted by start and end` is not.
         begins_well = fits and "sequence" in meanings[:2] and "start" in meanings[:3]
-        ends_well = fits and all(meanings[-2:])
+        # Prose has a space after its #.
+        ends_well = fits and all(meanings[-2:]) and not text.startswith("# ")
         # A word above every column is a header, even of unknown titles.
         is_aligned = delimiter == "\t" and words.count("\t") == width - 1 and is_heading(words)
         is_titled = names_columns and (is_split_alike or begins_well or ends_well)

@@ -9,6 +9,7 @@ from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.options import STANDARD_METHODS, require_choice
+from cpgfind.errors import OptionError
 from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome.one_region import OneRegion
 from cpgfind.genome.placement import Placer
@@ -32,6 +33,9 @@ def view_of(search: IslandSearch, tracks: Sequence[IntervalFile], compared: Sequ
     """`compared` names the standard definitions whose islands are to be drawn too."""
     for method in compared:
         require_choice("`compare`", method, STANDARD_METHODS)
+    if compared and search.caller.options.method == "ucsc" and search.pipeline.sequences.mask:
+        # The others would be drawn from the sequence as UCSC masks it, and not as they do.
+        raise OptionError("with `mask`, draw UCSC's islands by `compare`, and not by `method`")
     placers, region = list(map(Placer, tracks)), OneRegion(search.pipeline.sequences)
     for found in search.islands(_MARGIN):
         placed = [intervals.union(placer.place(found.batch)) for placer in placers]

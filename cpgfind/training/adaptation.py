@@ -58,7 +58,7 @@ def adapt(task: Task) -> Trained:
         account["genes"] = {"starts": len(starts), "added": len(added)}
         labels = intervals.union(np.concatenate((labels, added)))
         # A fit is held near its start, and new kinds of island need to go further.
-        model, fits = with_room_for(task, labels), 2
+        model, fits = with_room_for(task, labels), 2 if len(added) else 1
     if not len(labels):
         _require_little_to_find(task)
         log.warning("there is no call to learn from, so the model stays as it was")

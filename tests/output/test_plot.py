@@ -90,3 +90,10 @@ def test_the_size_of_a_picture_and_the_text_of_a_pdf(shell):
 
 def test_a_lone_cpg_does_not_set_the_scale_of_the_ratio():
     assert cpgfind.plot({"a": "AT" * 200 + "CG" + "AT" * 200}).axes[-1].get_ylim() == (0, 2)
+
+
+def test_no_other_definition_is_drawn_under_the_mask_of_ucsc(shell):
+    options = "--mask", "--method", "ucsc", "--compare", "takai-jones"
+    outcome = shell.attempt("plot", "rich.fa", *options, "-o", "a.png")
+    assert outcome.status == 2
+    assert "by --compare" in outcome.errors
