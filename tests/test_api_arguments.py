@@ -17,12 +17,15 @@ RECORD = SeqRecord(Seq(RICH), "rich")
 
 
 def test_records_are_sequences(shell):
+    def parsed():
+        return SeqIO.parse(io.StringIO(shell.read("rich.fa")), "fasta")
+
     expected = cpgfind.decode("rich.fa")
     assert expected
-    for source in (RECORD, [RECORD], SeqIO.parse("rich.fa", "fasta"), {"rich": RECORD}):
+    for source in (RECORD, [RECORD], parsed(), {"rich": RECORD}):
         assert cpgfind.decode(source) == expected
     assert len(cpgfind.decode(SeqRecord(Seq(RICH)))) == len(expected)
-    twice = cpgfind.Sequences(SeqIO.parse("rich.fa", "fasta"))
+    twice = cpgfind.Sequences(parsed())
     assert cpgfind.decode(twice) == cpgfind.decode(twice) == expected
 
 

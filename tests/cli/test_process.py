@@ -29,6 +29,7 @@ run()
 
 def unignore():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell ignores it for its background jobs.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # And nohup ignores this one.
 
 
 def start_stalled(name, threads=1, prepare=unignore):
