@@ -263,7 +263,8 @@ class Path:
             return
         singles: Leg = look_inside(self.trellis, leg, move, move + 1, False)
         route: uint64_t = self._walk_steps(singles, width, address(self.trellis.inner_beta[0]))
-        if ending >= 0:
+        # Far behind the best slot, sums are rounded, and single steps may then end elsewhere.
+        if self.slot == ending:
             self.steps.routes[first_cell + ending] = route
 
     @cython.cfunc
