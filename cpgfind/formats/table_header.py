@@ -10,6 +10,7 @@ from cpgfind.formats.table_lines import delimiter_of, fields_of, is_heading, is_
 # What R, data.table and polars call the columns of a file that had no header.
 _PLACEHOLDER = re.compile("((V|X|column_)[0-9]+)?")
 _LEAD_IN = re.compile(r"(?i)^[# ]*((columns|fields|format):\s+)?")
+_VAGUE_MEANINGS = {"", "sequence", "start", "end"}
 
 
 class Header(NamedTuple):
@@ -48,9 +49,11 @@ def as_header(
 
     names_columns = len({*meanings} - {""}) > 1
     if is_remark(text):  # `#chrom start end` is a header, and `# sorted by start and end` is not.
+        if "".join(titles[1:3]).isdigit():  # A row that was commented out.
+            return None
         begins_well = fits and "sequence" in meanings[:2] and "start" in meanings[:3]
-        # Prose has a space after its #.
-        ends_well = fits and all(meanings[-2:]) and not text.startswith("# ")
+        # Prose has a space after its #, or ends in words that pass for a place: `from chr20`.
+        ends_well = fits and not (text.startswith("# ") or {*meanings[-2:]} & _VAGUE_MEANINGS)
         # A word above every column is a header, even of unknown titles.
         is_aligned = delimiter == "\t" and words.count("\t") == width - 1 and is_heading(words)
         is_titled = names_columns and (is_split_alike or begins_well or ends_well)

@@ -43,6 +43,8 @@ SAME_AS_CLEAN = {
     "joined_with_headers": CLEAN.replace("rich", "chrom\tstart\tend\nrich"),
     "joined_with_boms": CLEAN.replace("rich", "\ufeffrich"),
     "row_in_a_comment": "#rich\t5\t900\n" + CLEAN,
+    "named_row_in_a_comment": "#chr1\t5\t900\tgene\n" + CLEAN.replace("\n", "\tgene\n"),
+    "comment_as_wide_as_the_rows": "#Islands from chr20\n" + CLEAN,
     "gff3": "##gff-version 3\nrich\t.\tregion\t1\t40000\t.\t.\t.\tID=r\n"
     "rich\tmy tool\tCpG_island\t9001\t10000\t.\t+\t.\tNote=a b\n###\n"
     "rich\t.\tCpG_island\t27001\t30000\t.\t.\t.\t.\n##FASTA\n>rich\nACGT\n",
