@@ -15,7 +15,7 @@ IN ?= genomes
 OUT ?= results
 
 KERNELS := $(wildcard cpgfind/_[a-z]*.py cpgfind/*/_[a-z]*.py)
-COPY_TREE := tar -c --exclude='*.so' --exclude='*.c' benchmarks cpgfind docs models tests \
+COPY_TREE := tar -c --exclude='*.so' --exclude='*.c' .ci benchmarks cpgfind docs models tests \
 	pyproject.toml README.md CHANGELOG.md LICENSE Makefile
 INSTALLED := $(VENV)/installed
 DEVELOPING := $(VENV)/developing

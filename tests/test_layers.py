@@ -8,6 +8,7 @@ from importlib.machinery import ExtensionFileLoader
 from pathlib import Path
 
 import pytest
+import yaml
 
 import cpgfind
 
@@ -73,3 +74,8 @@ def test_a_kernel_is_compiled_from_its_present_source(module):
     if (ROOT.parent / "pyproject.toml").exists():
         source = (ROOT / module).with_suffix(".py")
         assert Path(kernel.__file__).stat().st_mtime >= source.stat().st_mtime
+
+
+def test_the_conda_recipe_is_of_this_version():
+    recipe = Path(__file__).parents[1] / ".ci/conda/recipe.yaml"
+    assert yaml.safe_load(recipe.read_text())["package"]["version"] == cpgfind.__version__

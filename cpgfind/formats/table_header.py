@@ -48,17 +48,20 @@ def as_header(
     header = Header(line, titles, meanings, is_remark(text) and not fits)
 
     names_columns = len({*meanings} - {""}) > 1
-    if is_remark(text):  # `#chrom start end` is a header, and `# sorted by start and end` is not.
-        if "".join(titles[1:3]).isdigit():  # A row that was commented out.
-            return None
-        begins_well = fits and "sequence" in meanings[:2] and "start" in meanings[:3]
-        # Prose has a space after its #, or ends in words that pass for a place: `from chr20`.
-        ends_well = fits and not (text.startswith("# ") or {*meanings[-2:]} & _VAGUE_MEANINGS)
+    if is_remark(text):
+        is_row = "".join(titles[1:3]).isdigit()  # One that was commented out.
         # A word above every column is a header, even of unknown titles.
         is_aligned = delimiter == "\t" and words.count("\t") == width - 1 and is_heading(words)
-        is_titled = names_columns and (is_split_alike or begins_well or ends_well)
-        return header if is_aligned or is_titled else None
+        is_titled = names_columns and (is_split_alike or (fits and not _is_prose(text, meanings)))
+        return header if (is_aligned or is_titled) and not is_row else None
     if names_columns and "start" in meanings:  # `chrom start end`, however it is split.
         return header
     # `a,b,c` above rows with commas is a header of unknown words. `Sample 7, liver` is a title.
     return header if is_split_alike or (fits and delimiter == " ") else None
+
+
+def _is_prose(comment: str, meanings: list[str]) -> bool:
+    """Such as `# sorted by start and end` or `#Islands from chr20`, whose words pass for titles."""
+    begins_with_place = "sequence" in meanings[:2] and "start" in meanings[:3]
+    ends_with_figures = not {*meanings[-2:]} & _VAGUE_MEANINGS
+    return not (begins_with_place or (ends_with_figures and not comment.startswith("# ")))

@@ -38,6 +38,9 @@ from cython.cimports.libc.stdint import int64_t, uint64_t
 
 Run = cython.struct(start=int64_t, end=int64_t, label=int64_t, segment=int64_t)
 _NO_LABEL = cython.declare(int64_t, -1)
+# A path can fall this far behind a state that it cannot reach. Sums are then close to being
+# rounded, and a stride and its single steps might settle a tie differently.
+_LEAST_EXACT = cython.declare(double, -65536)
 
 
 @cython.cfunc
@@ -263,8 +266,7 @@ class Path:
             return
         singles: Leg = look_inside(self.trellis, leg, move, move + 1, False)
         route: uint64_t = self._walk_steps(singles, width, address(self.trellis.inner_beta[0]))
-        # Far behind the best slot, sums are rounded, and single steps may then end elsewhere.
-        if self.slot == ending:
+        if ending >= 0:
             self.steps.routes[first_cell + ending] = route
 
     @cython.cfunc
@@ -272,7 +274,7 @@ class Path:
     @cython.nogil
     @cython.exceptval(check=False)
     def _sole_ending(self, leaving: p_double, after: p_double, width: int64_t) -> int64_t:
-        """The slot in which the best path ends a stride; -1 if several tie, or in sampling."""
+        """The slot in which the best path ends a stride; -1 if that is in doubt, or in sampling."""
         if not self.steps.best:
             return -1
         top: double = self.steps.zero
@@ -284,7 +286,7 @@ class Path:
         for slot in range(width):
             is_top: bint = leaving[slot] + after[slot] >= top
             ending, tied = slot if is_top else ending, tied + is_top
-        return ending if tied == 1 else -1
+        return ending if tied == 1 and top > _LEAST_EXACT else -1
 
     @cython.cfunc
     @cython.inline
