@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -39,8 +40,9 @@ class Console(logging.Handler):
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
         self._close_bar()
         if self._is_watched and not failure:
-            read = f"{self._bases:,} bases in {self._records:,} sequences" if self._records else ""
-            parts = ", ".join(filter(None, (self.outcome, read))) or "done"
+            records = f"{self._records:,} sequence" + "s" * (self._records > 1)
+            read = f"read {self._bases:,} bases in {records}" if self._records else ""
+            parts = "; ".join(filter(None, (self.outcome, read))) or "done"
             tell(f"{parts}; {time.monotonic() - self._started:.1f} s")
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -70,6 +72,8 @@ class Console(logging.Handler):
     def _new_bar(self, *arguments: Any, **style: Any) -> Any:
         from tqdm import tqdm
 
+        # Its own lock is one between processes, which Python 3.14 reports as leaked at our exit.
+        tqdm.set_lock(threading.RLock())
         self._close_bar()
         self._bar = tqdm(*arguments, leave=False, delay=PROGRESS_DELAY, **style)
         return self._bar

@@ -6,7 +6,7 @@ import click
 from cpgfind.cli import shared
 from cpgfind.cli.command import command
 from cpgfind.core.options import refuse
-from cpgfind.formats.file_names import ISLAND_FORMATS
+from cpgfind.formats.file_names import ISLAND_FORMATS, named_format
 from cpgfind.formats.output_streams import OutputFiles
 
 if TYPE_CHECKING:
@@ -92,6 +92,8 @@ def _write_islands(
 
     evidence = Evidence(*shared.take(options, *Evidence._fields))
     formats = [format_name] if format_name else [*ISLAND_FORMATS, "bigbed"]
+    is_page = any(named_format(path, ["html", "json"]) for path in outputs)
+    refuse("is for the islands; a page or JSON goes to --summary", output=is_page)
     opened = [files.open(path, formats) for path in outputs]
     summary_files = [files.open(path, ["json", "html"]) for path in summaries]
     gene_writers = [TsvWriter(files.open(gene_table, ["tsv"]))] if gene_table else []

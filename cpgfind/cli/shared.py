@@ -152,7 +152,8 @@ calling = together(
         "--min-length",
         type=int,
         metavar="N",
-        help="Drop shorter islands, after merging.  [default: the model's, 200 for CpG models]",
+        help="Drop shorter islands, after merging.  [default: the model's, 200 for CpG models; "
+        "none for a standard definition]",
     ),
     click.option(
         "--merge",

@@ -21,7 +21,8 @@ VOCABULARY = {
 STRANDS = {"+": 1, "-": -1, ".": 0, "?": 0, "*": 0, "": 0}
 PER_SITE = (
     "this is a per-site file, of single bases or CpGs, but regions are needed; for methylation "
-    "levels, make them with `cpgfind unmethylated FILE --fasta FASTA`"
+    "levels, make them with `cpgfind unmethylated FILE --fasta FASTA`; transcript starts go "
+    "to `cpgfind train --genes`"
 )
 # A table is judged by this many rows, so that a huge one of the wrong kind is refused at once.
 ROWS_JUDGED = 1000

@@ -117,6 +117,6 @@ class Block:
         if None in parsed:
             row = int(np.argmax(spelled.choices == parsed.index(None)))
             message = f"expected {expected} in column {column + 1}, not {spelled.at(row)[:40]!r}"
-            raise self.error(others[row], message)
+            raise self.error(int(others[row]), message)
         values[others] = np.array(parsed, kind)[spelled.choices]
         return values

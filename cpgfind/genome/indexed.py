@@ -53,9 +53,9 @@ def indexed_batches(
     new_builder: Callable[[int], BatchBuilder],
 ) -> Iterator[Batch]:
     """A batch for each record that a region is on, and one without bases for those between."""
-    ordinals = np.zeros(1, np.int64)
+    ordinals = [0]
     for index in indexes:
-        ordinals, count = ordinals[-1] + offsets(index.lengths > 0), len(index.names)
+        ordinals, count = (ordinals[-1] + offsets(index.lengths > 0)).tolist(), len(index.names)
         wanted = regions.on(dict(zip(index.names, range(count), strict=True)), index.lengths)
         done = 0
         for record in [*np.unique(wanted[:, 2]).tolist(), count]:

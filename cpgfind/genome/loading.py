@@ -76,16 +76,19 @@ class Sequences:
         regions.require_found()
 
     def _streamed(self, alphabet: str, threads: int, regions: Regions) -> Iterator[Batch]:
-        known = 0
+        known, has_lower_case = 0, False
         pieces = self._pieces(alphabet, threads)
         for batch in read_ahead(self._read(alphabet, pieces, BATCH_LENGTH), threads):
             known += batch.known_length
+            has_lower_case |= batch.lower_case is not None and len(batch.lower_case) > 0
             if self.regions:
                 wanted = regions.on(batch.numbers, batch.lengths)
                 batch.wanted = intervals.union(wanted[:, :2] + batch.records[wanted[:, 2], :1])
             yield batch
         if self.mask and not known:
             log.warning("every base is masked or unknown; is the whole input in lower case?")
+        elif self.mask and not has_lower_case:
+            log.warning("`mask` hid nothing, since the input has no lower case")
 
     def whole(self, alphabet: str | None, threads: int) -> Batch:
         """All of the input as one batch. Without an alphabet it is DNA, unless it cannot be."""

@@ -45,7 +45,7 @@ class Placer:
         rows[wraps, 1] = np.minimum(rows[wraps, 1], limits[wraps, 1])
         outside = np.flatnonzero(rows[:, 1] > limits[:, 1])
         if len(outside):
-            row, length = kept[outside[0]], intervals.lengths(limits)[outside[0]]
+            row, length = int(kept[outside[0]]), intervals.lengths(limits)[outside[0]]
             raise FileError(
                 file.source,
                 f"the interval ends at {file.intervals[row, 1]}, but {file.sequences.at(row)} has "

@@ -139,7 +139,7 @@ class Model:
         usable = keep | self.silent
         sources, targets, _ = self.transitions
         inner = self.transitions.where(usable[sources] & usable[targets]).normalised(self.size)
-        return replace(self, transitions=inner, start=keep / max(1, keep.sum()), end=None)
+        return replace(self, transitions=inner, start=keep / max(1, int(keep.sum())), end=None)
 
 
 def stationary(transitions: Transitions, size: int) -> Floats:

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 MIN_CPGS = 20
 # CpGs with reads that lie further apart than this say nothing of the bases between them.
 MAX_DISTANCE = 500
+# Reads of a whole genome come within this distance of more than this share of it.
+_NEAR_READS, _LEAST_REACHED = 20_000, 0.7
 
 
 class _Covered(NamedTuple):
@@ -53,6 +55,7 @@ def unmethylated_regions(
     symbols, parts = _gather(paths, sequences, layout, threads)
     if not parts:
         return []
+    _warn_if_partial(parts)
     segments = np.concatenate([part.segments for part in parts])
     engine = Engine(count_model.fit(symbols, segments, threads), threads)
     found = [(part.batch, _regions(engine, symbols, part, min_cpgs or MIN_CPGS)) for part in parts]
@@ -83,6 +86,22 @@ def _gather(
                 parts.append(_Covered(batch, compact, packer.length, segments))
                 packer.add(count_model.count_symbols(sites.methylated, sites.total).tobytes())
     return packer.finish(), parts
+
+
+def _warn_if_partial(parts: list[_Covered]) -> None:
+    """A file of regions cannot tell where there were no reads from where there is no island."""
+    reached = length = 0
+    for batch, positions, first, segments in parts:
+        chains = positions[segments - first - np.array([0, 1])].astype(np.int64) + np.array([0, 1])
+        with_reads = batch.segments[np.isin(batch.segments[:, 2], batch.record_numbers(chains))]
+        near = intervals.intersect(with_reads, batch.within(chains, _NEAR_READS))
+        reached, length = reached + intervals.total(near), length + intervals.total(with_reads)
+    if reached < _LEAST_REACHED * length:
+        log.warning(
+            "the reads reach only %.0f%% of the sequences that have any. Do not train or evaluate "
+            "on these regions: the rest would be taken to have no islands",
+            100 * reached / length,
+        )
 
 
 def _chains(batch: Batch, positions: Integers) -> Integers:

@@ -33,7 +33,11 @@ def load_model(model: Model | str | os.PathLike[str]) -> Model:
         raise ModelError(f"a model is a name, a path or a Model, not {abbreviated(model)}")
     path = model_path(model)
     if path != "-" and not os.path.lexists(path):
-        raise FileError(path, f"no such file; the shipped models are {', '.join(shipped_models())}")
+        message = (
+            f"no such file; the shipped models are {', '.join(shipped_models())}. The default "
+            "knows human and mouse, and `cpgfind train` makes one for another species"
+        )
+        raise FileError(path, message)
     return read_model(path)
 
 

@@ -196,7 +196,7 @@ def _composition(
     bins = intervals.split(batch.wanted, step, batch.wanted[:, 0])
     low, high = batch.limits(batch.wanted)[0]
     cpgs = dna.composition(batch.symbols, alphabet, (bins + np.array([0, 1])).clip(low, high)).cpg
-    shades = np.sqrt(cpgs / max(1, cpgs.max(initial=0)))
+    shades = np.sqrt(cpgs / cpgs.max(initial=1))
     panels[0].vlines(bins[cpgs > 0, 0] - origin, 0.1, 0.9, _INK, linewidth=0.5, alpha=None)
     panels[0].collections[0].set_alpha(shades[cpgs > 0].tolist() or 1)
     _strip(panels[0], "CpGs")

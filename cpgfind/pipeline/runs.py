@@ -1,5 +1,6 @@
 """Run a model over sequences. Each result is a stream of tables, in the order of the input."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 from cpgfind.analysis import paths, probability
@@ -20,6 +21,8 @@ from cpgfind.genome.sources import FilePath, SequenceSource
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import load_model
 
+log = logging.getLogger(__name__)
+
 
 class Pipeline:
     """Sequences, and the model to run over them. search.py finds their islands."""
@@ -34,13 +37,21 @@ class Pipeline:
     ) -> None:
         self.sequences, self.threads = Sequences.of(sequences), thread_count(threads)
         self.model_source, self.model = model, with_floors(load_model(model), min_cpg, min_gc)
+        self._has_own_floors = bool(min_cpg or min_gc)
+
+    def caller(self, options: IslandOptions) -> IslandCaller:
+        caller = IslandCaller(self.model, options, self.threads)
+        if caller.is_standard and self._has_own_floors:
+            message = "`min_cpg` and `min_gc` change no %s island: its thresholds are fixed"
+            log.warning(message, options.method)
+        return caller
 
     def batches(self, reach: Reach | None = None, use_index: bool = True) -> Iterator[Batch]:
         batches = self.sequences.batches(self.model.alphabet, self.threads, reach, use_index)
         return screened(batches) if (reach or self.model).floors else batches
 
     def flanks(self, options: IslandOptions) -> Iterator[Table]:
-        caller = IslandCaller(self.model, options, self.threads)
+        caller = self.caller(options)
         # A shore can reach into the wanted region across a gap.
         batches = self.batches(caller.reach(FLANK_LENGTH))
         for batch, islands in caller.call_each(batches, FLANK_LENGTH):

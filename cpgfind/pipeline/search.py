@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpgfind.analysis.flanks import SHORE_LENGTH
-from cpgfind.analysis.islands import IslandCaller, IslandOptions
+from cpgfind.analysis.islands import IslandOptions
 from cpgfind.core.options import LARGEST, refuse
 from cpgfind.core.tables import Table
 from cpgfind.methylation.samples import Samples
@@ -48,7 +48,7 @@ class IslandSearch:
         self.pipeline, self.evidence, self._summarise = pipeline, evidence, summarise
         self._list_genes, self.gene_tables = list_genes, list[Table]()
         self.columns = table_columns(evidence.methylation)
-        self.caller = IslandCaller(pipeline.model, options, pipeline.threads)
+        self.caller = pipeline.caller(options)
 
     def islands(self, margin: int = 0) -> Iterator[Islands]:
         """Batch by batch. Those within `margin` of a wanted region are called too."""

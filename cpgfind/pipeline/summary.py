@@ -182,7 +182,7 @@ def _quantiles(values: Floats) -> dict[str, float | None] | None:
     return {name: _rounded(np.quantile(values, level)) for name, level in QUANTILES.items()}
 
 
-def _histogram(name: str, values: Floats) -> dict[str, list[float]]:
+def _histogram(name: str, values: Floats) -> dict[str, Any]:
     edges = BIN_EDGES.get(name, BIN_EDGES["methylation"])
     counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)
     return {"edges": edges.tolist(), "counts": counts.tolist()}

@@ -269,3 +269,15 @@ def test_a_plot_draws_them_beneath_our_calls():
 def test_they_need_a_model_of_dna():
     with pytest.raises(cpgfind.CpgfindError, match="ACGT"):
         cpgfind.decode({"rolls": "1266"}, "casino", method="ucsc")
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [(["--min-gc", 0.7], "--min-gc change no ucsc island"), (["--mask"], "--mask hid nothing")],
+)
+def test_an_option_that_changes_no_island_gets_a_warning(shell, options, warning):
+    plain = shell.attempt("decode", "rich.fa", "--method", "ucsc")
+    given = shell.attempt("decode", "rich.fa", "--method", "ucsc", *options)
+    assert given.output == plain.output
+    assert warning in given.errors
+    assert not plain.errors
