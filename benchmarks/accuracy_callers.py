@@ -3,21 +3,26 @@
 import numpy as np
 
 import cpgfind
-from benchmarks.chromosomes import STANDARD, Chromosome, Rows, decimals
+from benchmarks.chromosomes import Chromosome, Rows, decimals
 from cpgfind import Model
 from cpgfind.analysis.flanks import SHORE_LENGTH
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
+from cpgfind.core.options import STANDARD_METHODS
 
 Callers = dict[str, Integers]
 _WITH_GENES = "trained with genes"
 # The programs that the standard methods stand for, by their files in peers/.
-_ORIGINALS = dict(zip(STANDARD, ("cpg_lh_unmasked", "takai_jones", "newcpgreport"), strict=True))
+_ORIGINALS = {
+    "ucsc": "cpg_lh_unmasked",
+    "takai-jones": "takai_jones",
+    "gardiner-garden": "newcpgreport",
+}
 
 
 def rivals(chromosome: Chromosome) -> Callers:
     """The standard methods, and the other programs whose islands the data folder holds."""
-    callers = {f"--method {method}": chromosome.call(method=method) for method in STANDARD}
+    callers = {f"--method {method}": chromosome.call(method=method) for method in STANDARD_METHODS}
     files = {"CpGIScan": "cpgiscan", "UCSC's track": "ucsc"}
     files |= {"makeCGI": "makeCGI", "CpGcluster": "cpgcluster"}
     prefix = "peers/" if chromosome.stem == "chr20" else f"{chromosome.stem}."

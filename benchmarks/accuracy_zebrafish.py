@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import cpgfind
-from benchmarks.chromosomes import STANDARD, Rows
+from benchmarks.chromosomes import Rows
 from cpgfind import Model
+from cpgfind.core.options import STANDARD_METHODS
 
 _LENGTH = 1000
 # Where each promoter has its transcript start.
@@ -71,5 +72,5 @@ def zebrafish(data: Path, scratch: Path) -> Rows:
     yield ["mammal", *_shares(halves, [{}, {}])]
     models = [{"model": _trained(half, scratch)} for half in reversed(halves)]
     yield ["mammal, trained with genes", *_shares(halves, models)]
-    for method in STANDARD:
+    for method in STANDARD_METHODS:
         yield [f"--method {method}", *_shares(halves, [{"method": method}] * 2)]

@@ -17,7 +17,6 @@ from cpgfind.formats.interval_reader import read_labels
 from cpgfind.genome.batch import Batch
 
 SHIPPED = ("mammal", "human-order4", "human")
-STANDARD = ("ucsc", "takai-jones", "gardiner-garden")
 # The measured tracks of each chromosome.
 TRUTHS = {
     "hg38/chr22": ("adipose_unmethylated", "capseq"),

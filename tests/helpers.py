@@ -110,9 +110,8 @@ def bash(line):
     )
 
 
-def documented_commands(page, heading=None):
-    """The arguments of each cpgfind command on a page of the manual, or in one section of it."""
+def documented_commands(page, heading):
+    """The arguments of each cpgfind command in one section of the manual."""
     text = (Path(__file__).parents[1] / "docs" / page).read_text()
-    if heading:
-        text = text.split(f"## {heading}")[1].split("\n## ")[0]
+    text = text.split(f"## {heading}")[1].split("\n## ")[0]
     return [shlex.split(line)[1:] for line in text.splitlines() if line.startswith("cpgfind ")]

@@ -38,7 +38,8 @@ class Batch:
     wanted: Integers | None = None  # The regions to give output for, if not all of it.
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
-    lower_case: Integers | None = None  # Under a mask: every run, long enough to be hidden or not.
+    # Under a mask: every run, long enough to be hidden or not.
+    lower_case: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
     @cached_property
     def lengths(self) -> Integers:
@@ -85,11 +86,11 @@ class Batch:
 
     def wholly_masked(self) -> "Batch":
         """The same batch, with even the shortest masked stretches unknown."""
-        if self.lower_case is None or not len(self.lower_case):
+        if not len(self.lower_case):
             return self
         symbols = self.symbols.hiding(self.lower_case, copy=True)
         segments = dna.between_gaps(self.records, symbols.unknown)
-        return replace(self, symbols=symbols, segments=segments, lower_case=None)
+        return replace(self, symbols=symbols, segments=segments, lower_case=self.lower_case[:0])
 
     def widened(self, margin: int) -> "Batch":
         """The same batch, with wanted regions that reach further each way within their records."""

@@ -53,17 +53,18 @@ def indexed_batches(
     new_builder: Callable[[int], BatchBuilder],
 ) -> Iterator[Batch]:
     """A batch for each record that a region is on, and one without bases for those between."""
-    ordinals = [0]
+    ordinals = np.zeros(1, np.int64)
     for index in indexes:
-        ordinals, count = (ordinals[-1] + offsets(index.lengths > 0)).tolist(), len(index.names)
+        ordinals, count = ordinals[-1] + offsets(index.lengths > 0), len(index.names)
         wanted = regions.on(dict(zip(index.names, range(count), strict=True)), index.lengths)
         done = 0
         for record in [*np.unique(wanted[:, 2]).tolist(), count]:
             if done < record:
-                yield _unread(index, slice(done, record), new_builder(ordinals[done]))
+                yield _unread(index, slice(done, record), new_builder(int(ordinals[done])))
             if record < count:
                 own = intervals.union(wanted[wanted[:, 2] == record])
-                yield _around(index, record, own, reach, partial(new_builder, ordinals[record]))
+                own_builder = partial(new_builder, int(ordinals[record]))
+                yield _around(index, record, own, reach, own_builder)
             done = record + 1
 
 

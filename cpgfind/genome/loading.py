@@ -80,7 +80,7 @@ class Sequences:
         pieces = self._pieces(alphabet, threads)
         for batch in read_ahead(self._read(alphabet, pieces, BATCH_LENGTH), threads):
             known += batch.known_length
-            has_lower_case |= batch.lower_case is not None and len(batch.lower_case) > 0
+            has_lower_case |= len(batch.lower_case) > 0
             if self.regions:
                 wanted = regions.on(batch.numbers, batch.lengths)
                 batch.wanted = intervals.union(wanted[:, :2] + batch.records[wanted[:, 2], :1])
