@@ -33,7 +33,6 @@ cdef class Steps:
     cdef int64_t[::1] clean_steps
     cdef int32_t[::1] entry_from, entry_to, labels, clean_labels
     cdef double[::1] weights, end_weights, dense, transposed, steady
-    cdef uint64_t[::1] routes
 
 @cython.final
 cdef class Plan:
@@ -54,7 +53,6 @@ cdef class Trellis:
     cdef readonly int64_t dead_end
 
 cdef Step* step_at(Plan plan, int64_t position) noexcept nogil
-cdef Leg single_steps(Plan plan, Leg leg, int64_t first, int64_t end) noexcept nogil
 cdef void take_block(Trellis trellis, int64_t index, bint strides) noexcept nogil
 cdef void fill_forward(Trellis trellis) noexcept nogil
 cdef void fill_backward(Trellis trellis) noexcept nogil

@@ -83,7 +83,6 @@ class Steps:
         self.weights, self.steady = tables.weights, tables.steady.ravel()
         self.end_weights = tables.end_weights
         self.dense, self.transposed = tables.dense.ravel(), tables.transposed.ravel()
-        self.routes = np.zeros(tables.dense.size, np.uint64)  # _traceback.py fills these in.
 
 
 class Plan:
@@ -257,15 +256,6 @@ def _aim(
     leg.first_bit, leg.bits_per_move = (start - plan.steps.order) * bits, span * bits
     leg.mask = (cython.cast(uint64_t, 1) << (plan.steps.order + span) * bits) - 1
     leg.first_key = plan.steps.clean_steps.shape[0] if span > 1 else 0
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def single_steps(plan: Plan, leg: Leg, first: int64_t, end: int64_t) -> Leg:
-    """Some strides of a leg, as a leg of single steps."""
-    _aim(plan, address(leg), leg.start + first * leg.span, (end - first) * leg.span, 1)
-    return leg
 
 
 @cython.cfunc
@@ -552,7 +542,7 @@ def look_inside(trellis: Trellis, leg: Leg, first: int64_t, end: int64_t, both: 
     """Some strides of a leg as single steps, with rows in `inner_beta`, or in `both` arrays."""
     before: p_double = address(trellis.alpha[leg.row + first * leg.width])
     after: p_double = address(trellis.beta[leg.row + end * leg.width])
-    leg = single_steps(trellis.plan, leg, first, end)
+    _aim(trellis.plan, address(leg), leg.start + first * leg.span, (end - first) * leg.span, 1)
     _copy(address(trellis.inner_beta[leg.moves * leg.width]), after, leg.width)
     _advance(trellis, leg, address(trellis.inner_beta[0]), False)
     if both:

@@ -4,11 +4,6 @@
 From its present slot, each option for the next weighs the move there times beta after it. The best
 path takes the heaviest, and a sampled path draws one by weight. So the traceback runs from left to
 right and needs no stored pointers.
-
-A stride in which the path changes is taken again as single steps. The slots that it goes through
-there are its *route*. The best route depends only on the stride and on the slots at its two ends,
-so it is worked out once and kept, in `routes`, at that cell of the stride's matrix. Threads share
-that table: any two would write the same number.
 """
 
 from typing import Any
@@ -27,7 +22,6 @@ from cython.cimports.cpgfind.hmm._recurrence import (
     look_inside,
     plus,
     share,
-    single_steps,
     step_at,
     step_of,
     take_block,
@@ -38,9 +32,6 @@ from cython.cimports.libc.stdint import int64_t, uint64_t
 
 Run = cython.struct(start=int64_t, end=int64_t, label=int64_t, segment=int64_t)
 _NO_LABEL = cython.declare(int64_t, -1)
-# A path can fall this far behind a state that it cannot reach. Sums are then close to being
-# rounded, and a stride and its single steps might settle a tie differently.
-_LEAST_EXACT = cython.declare(double, -65536)
 
 
 @cython.cfunc
@@ -62,7 +53,6 @@ class Path:
     trellis: Trellis
     steps: Steps
     slot = cython.declare(int64_t, visibility="public")
-    slot_bits: int64_t
     options: double[::1]
     label: int64_t
     run_start: int64_t
@@ -75,7 +65,6 @@ class Path:
 
     def __init__(self, trellis: Trellis, widest: int64_t) -> None:
         self.trellis, self.steps, self.options = trellis, trellis.steps, np.empty(widest)
-        self.slot_bits = int(self.steps.width - 1).bit_length()
 
     def guess_slot(self, index: int64_t) -> None:
         """Stand in any slot from which the path can go on at the start of a block."""
@@ -251,63 +240,15 @@ class Path:
                 here += width
                 move += 1
             if move < leg.moves:
-                self._walk_stride(leg, move, width, beta + (move + 1) * width)
+                singles: Leg = look_inside(self.trellis, leg, move, move + 1, False)
+                self._walk_steps(singles, width, address(self.trellis.inner_beta[0]))
                 move += 1
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _walk_stride(self, leg: Leg, move: int64_t, width: int64_t, after: p_double) -> cython.void:
-        first_cell: int64_t = (key_of(leg, move) * width + self.slot) * width
-        ending: int64_t = self._sole_ending(address(self.steps.dense[first_cell]), after, width)
-        if ending >= 0 and self.steps.routes[first_cell + ending]:
-            self._retrace(leg, move, width, self.steps.routes[first_cell + ending])
-            return
-        singles: Leg = look_inside(self.trellis, leg, move, move + 1, False)
-        route: uint64_t = self._walk_steps(singles, width, address(self.trellis.inner_beta[0]))
-        if ending >= 0:
-            self.steps.routes[first_cell + ending] = route
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _sole_ending(self, leaving: p_double, after: p_double, width: int64_t) -> int64_t:
-        """The slot in which the best path ends a stride; -1 if that is in doubt, or in sampling."""
-        if not self.steps.best:
-            return -1
-        top: double = self.steps.zero
-        slot: int64_t
-        for slot in range(width):
-            top = max(top, leaving[slot] + after[slot])
-        ending: int64_t = -1
-        tied: int64_t = 0
-        for slot in range(width):
-            is_top: bint = leaving[slot] + after[slot] >= top
-            ending, tied = slot if is_top else ending, tied + is_top
-        return ending if tied == 1 and top > _LEAST_EXACT else -1
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _retrace(self, leg: Leg, move: int64_t, width: int64_t, route: uint64_t) -> cython.void:
-        singles: Leg = single_steps(self.trellis.plan, leg, move, move + 1)
-        step: int64_t
-        for step in range(singles.moves):
-            later_bits: int64_t = (singles.moves - 1 - step) * self.slot_bits
-            self.slot = route >> later_bits & (1 << self.slot_bits) - 1
-            label: int64_t = self.steps.clean_labels[key_of(singles, step) * width + self.slot]
-            self._relabel(label, singles.start + step)
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _walk_steps(self, leg: Leg, width: int64_t, beta: p_double) -> uint64_t:
-        """Returns the route: a 1, so that it is never 0, and then the bits of each slot."""
-        route: uint64_t = 1
+    def _walk_steps(self, leg: Leg, width: int64_t, beta: p_double) -> cython.void:
         move: int64_t
         slot: int64_t
         for move in range(leg.moves):
@@ -321,8 +262,6 @@ class Path:
             self._relabel(self.steps.clean_labels[key * width + self.slot], leg.start + move)
             if self.tally:
                 self.tally[self.steps.weights.shape[0] + first_cell + self.slot] += 1
-            route = route << self.slot_bits | self.slot
-        return route
 
     @cython.cfunc
     @cython.nogil

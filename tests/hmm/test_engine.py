@@ -298,18 +298,6 @@ def test_strides_give_the_path_that_single_steps_give(size, alphabet, has_ties, 
     assert (by_strides == states_of(state_engine(model, 1).viterbi(*data))).all()
 
 
-def test_the_best_path_holds_far_behind_a_state_that_it_cannot_reach():
-    """There scores are too large to add exactly, so a stride and its steps may split a tie."""
-    transitions = normalised(np.array([[1, 2, 0], [2, 1, 0], [0, 0, 1]]))
-    emissions = normalised(np.array([[2, 1, 10], [1, 2, 10], [1, 1, 0]]))
-    model = make_model(transitions, emissions, "abc", start=np.full(3, 1 / 3))
-    letters = np.append(2, np.random.default_rng(0).integers(2, size=300_000))
-    data = prepared(model, "".join(np.array(list("abc"))[letters]))
-    path = states_of(state_engine(model, 1).viterbi(*data))
-    factors = np.r_[1 / 3, transitions[path[:-1], path[1:]], emissions[path, letters]]
-    assert_allclose(np.log(factors).sum(), Engine(model).viterbi_score(*data), rtol=1e-9)
-
-
 @pytest.mark.parametrize("negligible", [1e-6, 5e-4, 0.5])
 @pytest.mark.parametrize("name", ["durbin", "mammal"])
 def test_only_negligible_probabilities_are_skipped(name, negligible):
