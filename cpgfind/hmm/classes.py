@@ -34,19 +34,60 @@ class ClassSteps(NamedTuple):
         return sum_by(self.groups, entry_weights, len(self.shares)) * self.shares
 
 
+class _Groups(NamedTuple):
+    """A group is the entries of one step that join the same two classes."""
+
+    of_entries: NDArray[np.int32]  # The other fields have an item for each group.
+    steps: Integers
+    slot_from: Integers
+    slot_to: Integers
+    entry_counts: Integers
+    class_sizes: Integers  # The live states of the class that the group leaves.
+
+
+@lru_cache(maxsize=1)
+def class_steps_of(topology: Topology, island: bytes) -> ClassSteps | None:
+    """None for a model whose states do not stand for symbols in this way, or lack some moves."""
+    is_island = np.frombuffer(island, np.bool_)
+    node_classes = _class_of_each_node(topology, is_island) if topology.order else None
+    if node_classes is None:
+        return None
+    end_node = len(is_island) + 1
+    is_real = topology.slot_nodes != end_node  # End also pads the rows.
+    class_slots = _class_slots(topology, node_classes, is_real)
+    groups = _group_entries(topology, class_slots, is_real)
+    if not _are_complete(topology, groups):
+        return None
+
+    widths = np.full(len(topology.widths), topology.width)
+    rows = step_rows(groups.steps, topology.step_contexts, topology.step_following, widths)
+    # These entries and labels will be listed after the topology's own.
+    rows[:, [FIRST_ENTRY, END_ENTRY]] += len(topology.entry_from)
+    rows[:, FIRST_LABEL] += len(topology.slot_nodes)
+    # The last value written stays, so going backward lets a class's first state stand for it.
+    slot_nodes = np.full(widths.sum(), end_node)
+    slot_nodes[class_slots[is_real][::-1]] = topology.slot_nodes[is_real][::-1]
+    shares = 1 / groups.class_sizes
+    return ClassSteps(rows, groups.slot_from, groups.slot_to, slot_nodes, groups.of_entries, shares)
+
+
 def _class_of_each_node(topology: Topology, is_island: Flags) -> Integers | None:
-    """A state's rank among the live states, islands first, if that is the same in every context."""
-    live = topology.slot_nodes[topology.clean_slots(topology.clean_contexts[0])]
+    """A state's rank among the live states, islands first, if that is the same in every context.
+
+    After a C, C+ has rank 0 and C- has rank 1. So do G+ and G- after a G, and so + is class 0.
+    """
+    live = topology.slot_nodes[topology.clean_slots(topology.clean_contexts[0])]  # context by slot
     is_state = live < len(is_island)  # The rest of a row is padding.
     in_island = np.append(is_island, [False, False])[live]
-    in_background = is_state & ~in_island
     island_classes = in_island.sum(axis=1).max()
-    ranks = np.where(in_island, in_island.cumsum(1), island_classes + in_background.cumsum(1)) - 1
+    island_ranks = in_island.cumsum(axis=1) - 1
+    background_ranks = island_classes + (is_state & ~in_island).cumsum(axis=1) - 1
+    states, ranks = live[is_state], np.where(in_island, island_ranks, background_ranks)[is_state]
 
     no_class, begin_and_end = topology.width, [0, 0]
     classes = np.append(np.full(len(is_island), no_class), begin_and_end)
-    classes[live[is_state]] = ranks[is_state]
-    has_one_rank = np.array_equal(classes[live[is_state]], ranks[is_state])
+    classes[states] = ranks
+    has_one_rank = np.array_equal(classes[states], ranks)
     all_have_a_class = classes[topology.slot_nodes].max() < no_class
     return classes if has_one_rank and all_have_a_class else None
 
@@ -56,45 +97,31 @@ def _class_slots(topology: Topology, node_classes: Integers, is_real: Flags) -> 
     contexts, slots = expand(topology.widths)
     # After known symbols each class has one live state, whose slot the other steps know it by.
     keeps_slot = np.isin(contexts, topology.clean_contexts[0]) | ~is_real
-    return contexts * topology.width + np.where(
-        keeps_slot, slots, node_classes[topology.slot_nodes]
-    )
+    within_context = np.where(keeps_slot, slots, node_classes[topology.slot_nodes])
+    return contexts * topology.width + within_context
 
 
-@lru_cache(maxsize=1)
-def class_steps_of(topology: Topology, island: bytes) -> ClassSteps | None:
-    """None for a model whose states do not stand for symbols in this way, or lack some moves."""
-    is_island, width = np.frombuffer(island, np.bool_), topology.width
-    node_classes = _class_of_each_node(topology, is_island) if topology.order else None
-    if node_classes is None:
-        return None
-    end_node = len(is_island) + 1
-    is_real = topology.slot_nodes != end_node  # End also pads the rows.
-    class_slots = _class_slots(topology, node_classes, is_real)
-
-    # Entries of one step that join the same two classes form a group.
+def _group_entries(topology: Topology, class_slots: Integers, is_real: Flags) -> _Groups:
+    """Number each entry by its step and its two classes. Equal numbers make a group."""
     steps = np.repeat(np.arange(len(topology.steps)), intervals.lengths(topology.steps))
     sources = class_slots[topology.first_slots[topology.step_contexts][steps] + topology.entry_from]
     targets = class_slots[topology.first_slots[topology.step_following][steps] + topology.entry_to]
-    shape = len(topology.steps), width, width
-    keys = np.ravel_multi_index((steps, sources % width, targets % width), shape)
-    distinct, group_sizes = np.unique(keys, return_counts=True)
-    groups = np.searchsorted(distinct, keys).astype(np.int32)
-    group_steps, group_from, group_to = np.unravel_index(distinct, shape)
+    shape = len(topology.steps), topology.width, topology.width
+    keys = np.ravel_multi_index((steps, sources % topology.width, targets % topology.width), shape)
+    distinct, entry_counts = np.unique(keys, return_counts=True)
+    of_entries = np.searchsorted(distinct, keys).astype(np.int32)
+    group_steps, slot_from, slot_to = np.unravel_index(distinct, shape)
+    class_sizes = np.empty(len(distinct), np.int64)
+    class_sizes[of_entries] = np.bincount(class_slots[is_real])[sources]
+    return _Groups(of_entries, group_steps, slot_from, slot_to, entry_counts, class_sizes)
 
-    # An average would hide that some state of a class, or some symbol, is ruled out.
-    class_sizes = np.empty(len(group_steps), np.int64)
-    class_sizes[groups] = np.bincount(class_slots[is_real])[sources]
-    symbols = np.where(topology.symbols_of(group_steps) == topology.letters, topology.letters, 1)
-    is_full = group_sizes == class_sizes * symbols
-    if not is_full[topology.step_contexts[group_steps] != topology.begin].all():
-        return None
 
-    widths = np.full(len(topology.widths), width)
-    rows = step_rows(group_steps, topology.step_contexts, topology.step_following, widths)
-    rows[:, [FIRST_ENTRY, END_ENTRY]] += len(steps)
-    rows[:, FIRST_LABEL] += len(topology.slot_nodes)
-    # The last value written stays, so going backward lets a class's first state stand for it.
-    slot_nodes = np.full(widths.sum(), end_node)
-    slot_nodes[class_slots[is_real][::-1]] = topology.slot_nodes[is_real][::-1]
-    return ClassSteps(rows, group_from, group_to, slot_nodes, groups, 1 / class_sizes)
+def _are_complete(topology: Topology, groups: _Groups) -> bool:
+    """Whether each state of a class can go on by each symbol. An average would hide it if not.
+
+    From one unknown base to another, + to + must have 16 entries: four states times four bases.
+    """
+    is_unknown = topology.symbols_of(groups.steps) == topology.letters
+    expected = groups.class_sizes * np.where(is_unknown, topology.letters, 1)
+    leaves_begin = topology.step_contexts[groups.steps] == topology.begin
+    return bool(((groups.entry_counts == expected) | leaves_begin).all())

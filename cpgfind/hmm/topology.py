@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cpgfind.core.arrays import Flags, Integers, expand, offsets
+from cpgfind.core.arrays import Flags, Integers, expand, offsets, sum_by
 from cpgfind.errors import ModelError
 from cpgfind.hmm.graph import Graph
 from cpgfind.hmm.symbols import symbol_bits
@@ -63,7 +63,8 @@ class Topology:
     def __init__(self, sources: Integers, targets: Integers, emits: Flags, unknown: bool) -> None:
         states, self.letters = emits.shape
         self.bits, self._nodes = symbol_bits(self.letters), states + 2
-        self._degrees, self._targets = np.bincount(sources, minlength=self._nodes), targets
+        self._sources, self._targets = sources, targets
+        self._degrees = np.bincount(sources, minlength=self._nodes)
         # Two more symbols follow the alphabet: unknown, which any state emits, and End's own.
         self._emits = np.zeros((self.letters + 2, self._nodes), np.bool_)
         self._emits[: self.letters, :states] = emits.T
@@ -103,45 +104,62 @@ class Topology:
         return np.flatnonzero(self._emits[self.letters])
 
     def _choose_order(self) -> tuple[int, Integers]:
-        """Look further back for as long as that rules out a good share of the states."""
+        """Look further back for as long as that rules out a good share of the states.
+
+        Of the 768 states of `mammal`, one base leaves 192 live, two leave 48, and four leave 3.
+        """
         order, members = 0, self._members_of_no_context()
-        while (
-            (width := self._clean_width(members, order)) > 2
-            and (self.letters + 1) ** (order + 2) <= _MAX_STEPS
-            # Each symbol of a context, and the next, may be known or not.
-            and 0 < len(self._targets) * 2 ** (order + 2) <= _MAX_ENTRIES
-        ):
+        width = self._clean_width(members, order)
+        while width > 2 and self._tables_would_fit(order + 1):
             longer = self._lengthened(members, order, unknown=False)
-            if self._clean_width(longer, order + 1) > 0.75 * width:
+            new_width = self._clean_width(longer, order + 1)
+            if new_width > 0.75 * width:
                 break
-            order, members = order + 1, longer
+            order, members, width = order + 1, longer, new_width
         return order, members
 
-    def _moves(self, members: Integers, unknown: bool) -> tuple[Integers, Integers, Integers]:
-        """Each way on from a member: the symbol, the member's place in the list, and the edge."""
+    def _tables_would_fit(self, order: int) -> bool:
+        steps = (self.letters + 1) ** (order + 1)
+        # Each symbol of a context, and the next, may be known or not.
+        entries = len(self._targets) * 2 ** (order + 1)
+        return steps <= _MAX_STEPS and 0 < entries <= _MAX_ENTRIES
+
+    def _exits(self, members: Integers, unknown: bool) -> tuple[Integers, Integers, Integers]:
+        """Each way out of a member: the symbol, the member's place in the list, and the edge.
+
+        The edge from C+ to G+ is an exit on G and, with `unknown`, another on the unknown symbol.
+        """
         emits, nodes = self._emits.copy(), members % self._nodes
         emits[self.letters] &= unknown
-        first_edges = offsets(self._degrees)
-        ways = np.diff(offsets(emits.sum(axis=0)[self._targets])[first_edges])
-        if ways[nodes].sum() > _MAX_ENTRIES:
+        exits_by_node = sum_by(self._sources, emits.sum(axis=0)[self._targets], self._nodes)
+        if exits_by_node[nodes].sum() > _MAX_ENTRIES:
             raise ModelError(f"the model's step tables would pass {_MAX_ENTRIES:,} entries")
-        owners, ranks = expand(self._degrees[nodes])
-        edges = first_edges[nodes][owners] + ranks
-        symbols, chosen = np.divmod(np.flatnonzero(emits.take(self._targets[edges], 1)), len(edges))
-        return symbols, owners[chosen], edges[chosen]
+        places, ranks = expand(self._degrees[nodes])
+        edges = offsets(self._degrees)[nodes][places] + ranks
+        is_exit = emits.take(self._targets[edges], axis=1)  # symbols by edges
+        symbols, chosen = np.divmod(np.flatnonzero(is_exit), len(edges))
+        return symbols, places[chosen], edges[chosen]
 
     def _lengthened(self, members: Integers, order: int, unknown: bool) -> Integers:
-        """The members of contexts that have one symbol more."""
+        """The members of contexts that have one symbol more.
+
+        C+ is live after C and has an exit to G+ on G, so G+ is live after CG.
+        """
         contexts = (self.letters + 1) ** order
-        # The last context is all unknown. It may lie before the start, so any state can follow it.
-        members = members[members // self._nodes < contexts - 1]
-        symbols, owners, edges = self._moves(members, unknown)
-        longer = symbols * contexts + (members // self._nodes)[owners]
-        reached = (longer * self._nodes + self._targets[edges])[symbols <= self.letters]
-        first_symbols, states = np.nonzero(self._emits[:-1])
-        opening = (first_symbols * contexts + contexts - 1) * self._nodes + states
-        found = np.sort(np.append(reached, opening))
-        return found[np.diff(found, prepend=-1) > 0]
+        all_unknown = contexts - 1
+
+        def member(older: Integers | int, symbols: Integers, states: Integers) -> Integers:
+            return (symbols * contexts + older) * self._nodes + states
+
+        members = members[members // self._nodes != all_unknown]
+        symbols, places, edges = self._exits(members, unknown)
+        reached = member((members // self._nodes)[places], symbols, self._targets[edges])
+        is_not_end = symbols <= self.letters
+        # A context that is all unknown may lie before the start, so any state can follow it.
+        opening = member(all_unknown, *np.nonzero(self._emits[:-1]))
+        found = np.sort(np.append(reached[is_not_end], opening))
+        is_new = np.diff(found, prepend=-1) > 0
+        return found[is_new]
 
     def _step(self, symbols: Integers, contexts: Integers | int) -> Integers:
         """The number of a step. Any context but End's can be left."""
@@ -186,8 +204,8 @@ class Topology:
         self.steps = step_rows(steps, self.step_contexts, self.step_following, self.widths)
 
     def _ways_on(self, members: Integers, places: Integers, unknown: bool) -> tuple[Integers, ...]:
-        """For the members in these places: each move's step, member left, edge, member reached."""
-        symbols, owners, edges = self._moves(members[places], unknown)
+        """For the members in these places: each exit's step, member left, edge, member reached."""
+        symbols, owners, edges = self._exits(members[places], unknown)
         leaving = places[owners]
         steps = self._step(symbols, members[leaving] // self._nodes)
         reached = self.step_following[steps] * self._nodes + self._targets[edges]
