@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cpgfind.analysis.spelling import Speller
+from cpgfind.analysis.state_paths import StateLookup
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, offsets
 from cpgfind.core.options import require_whole
@@ -42,13 +42,20 @@ def state_engine(model: Model, threads: int) -> Engine:
     return Engine(model, threads, np.arange(model.size))
 
 
+def _runs(path: _Path, engine: Engine, chosen: Integers) -> Iterator[Integers]:
+    """An engine numbers only the pieces that it is given. This restores their numbers among all."""
+    for runs in path(engine, chosen) if len(chosen) else ():
+        runs[:, _PIECE] = chosen[runs[:, _PIECE]]
+        yield runs
+
+
 class Walker:
     """Takes paths piece by piece; where the floors fail, among the background states alone."""
 
     def __init__(self, model: Model, states: bool, threads: int) -> None:
-        self._speller = Speller.for_model(model) if states else None
-        if self._speller:
-            self._engine = Engine(model, threads, self._speller.classes)
+        self._state_lookup = StateLookup.for_model(model) if states else None
+        if self._state_lookup:
+            self._engine = Engine(model, threads, self._state_lookup.classes)
         else:
             self._engine = state_engine(model, threads) if states else Engine(model, threads)
 
@@ -69,23 +76,27 @@ class Walker:
     def walk(
         self, batch: Batch, pieces: Integers, path: _Path, tags: Integers
     ) -> Iterator[Integers]:
-        """Rows of (start, end, label, the piece's tag), within the batch's window."""
+        """Rows of (start, end, label, the piece's tag), within the batch's window.
 
-        def runs_of(engine: Engine, is_eligible: bool) -> Iterator[Integers]:
-            chosen = np.flatnonzero(pieces[:, _IS_ELIGIBLE] == is_eligible)
-            for runs in path(engine, chosen) if len(chosen) else ():
-                runs[:, _PIECE] = chosen[runs[:, _PIECE]]
-                yield runs
-
-        parts = runs_of(self._engine, True)
-        if not pieces[:, _IS_ELIGIBLE].all():
-            parts = intervals.interleaved(parts, runs_of(self._background, False), column=_PIECE)
-        tagged = (
-            batch.clipped(np.column_stack((r[:, :_PIECE], tags[r[:, _PIECE]]))) for r in parts
-        )
-        spelled = self._speller.spell(batch, tagged) if self._speller else tagged
+        Say that the piece 0-500 fails the floors, and that 500-900 has an island from 600. The two
+        engines give the runs 0-500, 500-600 and 600-900, and the first two are then joined.
+        """
+        by_piece = self._runs_of_both_engines(pieces, path)
+        tagged = (np.column_stack((runs[:, :_PIECE], tags[runs[:, _PIECE]])) for runs in by_piece)
+        parts: Iterator[Integers] = map(batch.clipped, tagged)
+        if self._state_lookup:
+            parts = self._state_lookup.state_path(batch, parts)
         with batch.naming_failures():
-            yield from intervals.stitched(map(intervals.join_equal, spelled))
+            yield from intervals.stitched(map(intervals.join_equal, parts))
+
+    def _runs_of_both_engines(self, pieces: Integers, path: _Path) -> Iterator[Integers]:
+        """Rows of (start, end, label, piece), in the order of the pieces."""
+        is_eligible = pieces[:, _IS_ELIGIBLE] == 1
+        inside = _runs(path, self._engine, np.flatnonzero(is_eligible))
+        if is_eligible.all():
+            return inside
+        outside = _runs(path, self._background, np.flatnonzero(~is_eligible))
+        return intervals.interleaved(inside, outside, column=_PIECE)
 
     def best_path(self, batch: Batch) -> Iterator[Integers]:
         """Rows of (start, end, label, 0)."""

@@ -1,7 +1,7 @@
 """Turn a path of classes into a path of states, by reading each context off the sequence.
 
 Under floors, each piece of a path starts without knowing the bases before it. Its states would
-spell a context that is not there.
+name a context that is not there.
 """
 
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ from cpgfind.hmm.model import Model
 _AT_ONCE = 1 << 15
 
 
-class Speller:
+class StateLookup:
     def __init__(self, model: Model, classes: int, order: int) -> None:
         self._order, ranks = order, chains.standard_ranks(model)
         self.classes = ranks // 4**order  # Of each state.
@@ -25,11 +25,11 @@ class Speller:
         self._states = np.argsort(ranks).reshape(classes, -1)[:, chains.reversals(order)]
 
     @classmethod
-    def for_model(cls, model: Model) -> "Speller | None":
+    def for_model(cls, model: Model) -> "StateLookup | None":
         shape = chains.shape_of(model) if model.floors else None
         return cls(model, *shape) if shape else None
 
-    def spell(self, batch: Batch, parts: Iterable[Integers]) -> Iterator[Integers]:
+    def state_path(self, batch: Batch, parts: Iterable[Integers]) -> Iterator[Integers]:
         """From rows of (start, end, class, anything else) to a row for each base."""
         for runs in parts:
             runs = intervals.split(runs, _AT_ONCE, runs[:, 0])
