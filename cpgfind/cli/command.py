@@ -16,35 +16,40 @@ _READING_OPTIONS = ("mask", "region", "input_format")
 class Command(click.Command):
     """Gives its function `files`, through which to open outputs, and `sequences` for the FASTA.
 
+    For `decode a.fa --mask`, `sequences` stands in for the two options `fasta` and `mask`.
     The outputs are published only if the function returns. What it returns is told on a terminal.
     """
 
     def invoke(self, ctx: click.Context) -> None:
         from cpgfind.cli.console import Console
-        from cpgfind.genome.loading import Sequences
-        from cpgfind.genome.sources import is_bare_sequence
         from cpgfind.model_file.catalog import model_path
         from cpgfind.output.writers import SizesWriter
 
         options, outputs = ctx.params, self._paths(ctx, OUTPUT)
-        models = map(model_path, self._paths(ctx, MODEL))
-        require_separate([*self._paths(ctx, INPUT), *models], outputs)
-        with Console(self, options.pop("quiet", True), outputs) as ctx.obj, OutputFiles() as files:
+        inputs = [*self._paths(ctx, INPUT), *map(model_path, self._paths(ctx, MODEL))]
+        require_separate(inputs, outputs)
+        quiet = options.pop("quiet", True)
+        with Console(self, quiet, outputs) as console, OutputFiles() as files:
+            ctx.obj, options["files"] = console, files
             if "fasta" in options:
-                if any(map(is_bare_sequence, options["fasta"])):
-                    raise CpgfindError(
-                        "that looks like bases, but a file is needed; save them in one, or pipe "
-                        f"them: echo ACGT... | cpgfind {self.name} -"
-                    )
-                reading = {name: options.pop(name) for name in _READING_OPTIONS if name in options}
-                options["sequences"] = Sequences(options.pop("fasta"), **reading)
-                ctx.obj.follow(options["sequences"])
-            if sizes := options.pop("chrom_sizes", None):
-                options["sequences"].observers.append(
-                    SizesWriter(files.open(sizes, ["sizes"])).note
-                )
-            options["files"] = files
-            ctx.obj.outcome = super().invoke(ctx)
+                self._replace_fasta_with_sequences(options)
+                console.follow(options["sequences"])
+            if sizes_path := options.pop("chrom_sizes", None):
+                sizes_writer = SizesWriter(files.open(sizes_path, ["sizes"]))
+                options["sequences"].observers.append(sizes_writer.note)
+            console.outcome = super().invoke(ctx)
+
+    def _replace_fasta_with_sequences(self, options: dict[str, Any]) -> None:
+        from cpgfind.genome.loading import Sequences
+        from cpgfind.genome.sources import is_bare_sequence
+
+        if any(map(is_bare_sequence, options["fasta"])):
+            raise CpgfindError(
+                "that looks like bases, but a file is needed; save them in one, or pipe "
+                f"them: echo ACGT... | cpgfind {self.name} -"
+            )
+        reading = {name: options.pop(name) for name in _READING_OPTIONS if name in options}
+        options["sequences"] = Sequences(options.pop("fasta"), **reading)
 
     def _paths(self, context: click.Context, kind: click.Path) -> list[str]:
         values = [context.params[str(p.name)] for p in self.params if p.type is kind]
