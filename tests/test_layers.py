@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from collections import Counter
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader
@@ -12,6 +13,7 @@ import yaml
 
 import cpgfind
 
+PROJECT = Path(__file__).parents[1]
 ROOT = Path(cpgfind.__file__).parent
 LAYERS = [
     *("__init__ __main__", "cli", "api", "output", "pipeline", "methylation", "training"),
@@ -76,6 +78,20 @@ def test_a_kernel_is_compiled_from_its_present_source(module):
         assert Path(kernel.__file__).stat().st_mtime >= source.stat().st_mtime
 
 
+def conda_recipe():
+    return yaml.safe_load((PROJECT / ".ci/conda/recipe.yaml").read_text())
+
+
 def test_the_conda_recipe_is_of_this_version():
-    recipe = Path(__file__).parents[1] / ".ci/conda/recipe.yaml"
-    assert yaml.safe_load(recipe.read_text())["package"]["version"] == cpgfind.__version__
+    assert conda_recipe()["package"]["version"] == cpgfind.__version__
+
+
+def test_every_build_asks_for_the_same_cython():
+    def cython(requirements):
+        (found,) = (each for each in requirements if each.startswith("cython"))
+        return found.replace(" ", "")
+
+    pyproject = tomllib.loads((PROJECT / "pyproject.toml").read_text())
+    expected = cython(pyproject["build-system"]["requires"])
+    assert cython(conda_recipe()["requirements"]["host"]) == expected
+    assert cython(pyproject["project"]["optional-dependencies"]["dev"]) == expected

@@ -20,7 +20,7 @@ requirements:
     - python
     - pip
     - setuptools >=77
-    - cython >=3.3,<3.4
+    - cython >=3.3.2,<3.4
   run:
     - python
     - if: match(python, "<3.14")
