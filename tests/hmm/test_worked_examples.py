@@ -75,7 +75,6 @@ def test_cpg_chains():
 
 
 def test_the_posterior_finds_loaded_stretches_that_viterbi_misses(shell):
-    """The example in docs/algorithms.md."""
     shell.write("rare.yaml", shell.run("models", "casino").replace("0.95, 0.05", "0.99, 0.01"))
     rare = ["-m", "rare.yaml"]
     shell.run("simulate", *rare, "--length", 10_000, "--labels", "true.bed", "-o", "rolls.fa")
