@@ -7,7 +7,7 @@ from cpgfind.cli import shared
 from cpgfind.cli.command import command
 from cpgfind.core.options import refuse
 from cpgfind.formats.file_names import ISLAND_FORMATS, named_format
-from cpgfind.formats.output_streams import OutputFiles
+from cpgfind.formats.output_streams import OutputFiles, require_no_sequences
 
 if TYPE_CHECKING:
     from cpgfind.analysis.islands import IslandOptions
@@ -95,6 +95,8 @@ def _write_islands(
     is_page = any(named_format(path, ["html", "json"]) for path in outputs)
     refuse("is for the islands; a page or JSON goes to --summary", output=is_page)
     opened = [files.open(path, formats) for path in outputs]
+    for path in outputs:
+        require_no_sequences(path)
     summary_files = [files.open(path, ["json", "html"]) for path in summaries]
     gene_writers = [TsvWriter(files.open(gene_table, ["tsv"]))] if gene_table else []
     if not evidence.genes:

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -14,9 +15,13 @@ from typing import IO, Any
 
 from cpgfind.errors import FileError, OptionError
 from cpgfind.formats.file_names import ending_of, output_format
+from cpgfind.formats.input_streams import open_text
 from cpgfind.formats.scratch import scratch_file
 
 STANDARD_OUTPUT = "-"
+# After any comments: FASTA, GenBank, EMBL or a line of bare bases. Our islands are >chr1:501-900.
+_SEQUENCES = re.compile(r"(?m)(\s*[#;!].*\n)*\s*(>|LOCUS |ID   |(?i:[ACGTUN]{20,})$)")
+_ISLANDS = re.compile(r">\S+:[0-9]+-[0-9]+\n")
 
 
 def _is_stream(path: str) -> bool:
@@ -116,6 +121,8 @@ class OutputFiles(ExitStack):
         """`formats` are those that the output can take, the default first. Its name chooses."""
         chosen, place = output_format(path, formats), None
         with blaming_output(path):
+            if chosen != "fasta":  # `simulate` is meant to replace sequences.
+                require_no_sequences(path)
             if not _is_stream(path):
                 place = self._publishing.enter_context(_replacing(path))
             elif path != STANDARD_OUTPUT:
@@ -123,6 +130,18 @@ class OutputFiles(ExitStack):
             output = Output(path, chosen, place)
         self.push(output.close)
         return output
+
+
+def require_no_sequences(path: str) -> None:
+    """A shell turns `-o *.fa` into `-o first.fa second.fa`, which would replace the first."""
+    if _is_stream(path):
+        return
+    opening = ""
+    with suppress(FileError), open_text(path) as text:  # It need not exist, or be readable.
+        opening = text.read(1000)
+    if _SEQUENCES.match(opening) and not _ISLANDS.match(opening):
+        message = "this output holds sequences, which would be lost; name another, or delete it"
+        raise FileError(path, message)
 
 
 def require_separate(inputs: list[str], outputs: list[str]) -> None:

@@ -1,5 +1,6 @@
 """Each island's bases, as FASTA."""
 
+import gzip
 import re
 
 import pytest
@@ -42,3 +43,33 @@ def test_bedtools_and_samtools_give_the_same(shell):
     assert bash(f"samtools faidx rich.fa {' '.join(re.findall('>(.*)', ours))}") == ours
     theirs = bash("bedtools getfasta -fi rich.fa -bed islands.bed").split()[1::2]
     assert theirs == ["".join(record.split()[1:]) for record in ours.split(">")[1:]]
+
+
+GENOME = fasta({"chr1": POOR})
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content"),
+    [
+        ("decode", "a.fa", GENOME.encode()),
+        ("decode --format fasta", "a.fa", f"\ufeff# mine\n\n{GENOME}".encode()),
+        ("decode", "a.fa", GENOME.replace("chr1", "NC_1.2:1-3000 Homo sapiens").encode()),
+        ("decode", "a.fa.gz", gzip.compress(GENOME.encode())),
+        ("posterior", "a.fsa", GENOME.encode()),
+        ("score", "a.txt", POOR.lower().encode()),
+        ("decode", "a.seq", b"LOCUS       a 4 bp\n"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_an_output_never_replaces_sequences(shell, command, name, content):
+    outcome = shell.attempt(*command.split(), "-o", shell.write(name, content), "rich.fa")
+    assert (outcome.status, (shell.folder / name).read_bytes()) == (1, content)
+    assert f"{name}: this output holds sequences" in outcome.errors
+
+
+@pytest.mark.parametrize("command", ["decode rich.fa", "simulate --length 500"])
+def test_a_command_replaces_its_own_fasta(shell, command):
+    shell.run(*command.split(), "-o", "a.fa")
+    first = shell.read("a.fa")
+    shell.run(*command.split(), "-m", "human", "-o", "a.fa")
+    assert shell.read("a.fa") != first
