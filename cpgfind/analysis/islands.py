@@ -133,7 +133,7 @@ class IslandCaller:
         judged = searched[
             (lengths == batch.lengths[searched[:, 2]]) & (lengths >= _SHORTEST_JUDGED)
         ]
-        self._judged += intervals.total(intervals.subtract(judged, batch.symbols.unknown))
+        self._judged += intervals.total(intervals.subtract(judged, batch.unmasked.unknown))
         self._judged_in_islands += intervals.total(intervals.intersect(islands, judged))
 
     @property

@@ -40,6 +40,7 @@ class Batch:
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
     # Under a mask: every run, long enough to be hidden or not.
     lower_case: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    before_mask: Symbols | None = None  # Hiding a base erases it from `symbols`.
 
     @cached_property
     def lengths(self) -> Integers:
@@ -49,6 +50,11 @@ class Batch:
     def letters(self) -> str:
         """The letter of each symbol, and then that of an unknown one."""
         return (self.alphabet.upper() if dna.is_dna(self.alphabet) else self.alphabet) + "N"
+
+    @property
+    def unmasked(self) -> Symbols:
+        """The bases as the input has them. A mask only chooses where islands are sought."""
+        return self.before_mask or self.symbols
 
     @property
     def known_length(self) -> int:
@@ -83,6 +89,7 @@ class Batch:
     def release(self) -> None:
         """Free the sequence now. Loop variables along the pipeline would hold it a while longer."""
         self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
+        self.before_mask = None
 
     def wholly_masked(self) -> "Batch":
         """The same batch, with even the shortest masked stretches unknown."""
@@ -136,7 +143,7 @@ class Batch:
         pieces = intervals.split(rows, _SPELLED_AT_ONCE, rows[:, 0])
         for part in intervals.grouped(pieces, _SPELLED_AT_ONCE):
             owners, ranks = expand(intervals.lengths(pieces[part]))
-            text.append(letters[self.symbols.at(pieces[part, 0][owners] + ranks)].tobytes())
+            text.append(letters[self.unmasked.at(pieces[part, 0][owners] + ranks)].tobytes())
         whole, bounds = b"".join(text).decode(), offsets(intervals.lengths(rows)).tolist()
         return Text([whole[start:end] for start, end in pairwise(bounds)], np.arange(len(rows)))
 

@@ -72,15 +72,16 @@ class BatchBuilder:
         place = f"record {self.names[record]}, position {self.packer.length - starts[record] + 1}"
         return FileError(self.sources[record], f"{place}: found {letter!r}, but {reason}")
 
-    def finish(self) -> Batch:
+    def finish(self, keep_masked: bool = True) -> Batch:
         starts = np.concatenate(self.starts)
         ends = np.append(starts - 1, self.packer.length)[1:]
         records = intervals.between(starts, ends)
         symbols = replace(self.packer.finish(), true_ends=records.ravel())
         lower_case = intervals.union(np.concatenate(self.masked or [records[:0]]))
+        before_mask = symbols if keep_masked and len(lower_case) else None
         if len(lower_case):
             gaps = dna.gaps_among(lower_case, records, dna.SHORTEST_MASKED_GAP)
-            symbols = symbols.hiding(gaps, copy=False)
+            symbols = symbols.hiding(gaps, copy=keep_masked)
         segments = dna.between_gaps(records, symbols.unknown)
         return Batch(
             symbols,
@@ -92,6 +93,7 @@ class BatchBuilder:
             alphabet=self.alphabet,
             aliases=self.aliases,
             lower_case=lower_case,
+            before_mask=before_mask,
         )
 
 

@@ -121,7 +121,8 @@ class Sequences:
             names.add(piece)
             builder.add(piece)
         names.check(final=True)
-        yield builder.finish()
+        # A whole genome is too large to hold twice, and training does not need to.
+        yield builder.finish(keep_masked=length is not None)
 
 
 def _first_letters(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:

@@ -62,7 +62,7 @@ class Summary:
         batch, scope = found.batch, found.scope
         self._add_sequences(batch, scope, found.rows)
         if found.is_dna:
-            self._composition += np.sum(dna.composition(batch.symbols, batch.alphabet, scope), 1)
+            self._composition += np.sum(dna.composition(batch.unmasked, batch.alphabet, scope), 1)
             self._criteria.update(
                 {name: int(found.meet(CRITERIA[name]).sum()) for name in CRITERIA}
             )
@@ -85,7 +85,7 @@ class Summary:
         def bases(rows: Integers) -> Floats:
             return sum_by(records_of(rows), intervals.lengths(rows), len(batch.records))
 
-        known = bases(intervals.subtract(scope, batch.symbols.unknown))
+        known = bases(intervals.subtract(scope, batch.unmasked.unknown))
         counts = np.bincount(records_of(islands), minlength=len(batch.records))
         table = np.column_stack((batch.lengths, known, counts, bases(islands)))
         kept, firsts, sizes = np.unique(records_of(scope), return_index=True, return_counts=True)

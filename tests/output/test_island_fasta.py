@@ -73,3 +73,14 @@ def test_a_command_replaces_its_own_fasta(shell, command):
     first = shell.read("a.fa")
     shell.run(*command.split(), "-m", "human", "-o", "a.fa")
     assert shell.read("a.fa") != first
+
+
+@pytest.mark.parametrize("hidden", [10, 250])
+@pytest.mark.parametrize("method", ["ucsc", "takai-jones"])
+def test_a_mask_hides_no_base_of_an_island(shell, method, hidden):
+    text = POOR + "CG" * 400 + ("gcat" * 99)[:hidden] + "CG" * 400 + POOR
+    options = "--method", method, "--mask", "--merge", 300, "--format", "fasta"
+    header, *lines = shell.run("decode", shell.write("a.fa", fasta({"a": text})), *options).split()
+    first, last = map(int, re.findall("[0-9]+", header))
+    assert first < len(POOR) + 800 < len(POOR) + 800 + hidden < last
+    assert "".join(lines) == text[first - 1 : last].upper()

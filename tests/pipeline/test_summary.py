@@ -286,3 +286,12 @@ def test_the_methods_say_how_the_model_was_made(shell):
     assert "lengths the distribution “geometric”" in methods("d.yaml")
     edited = shell.run("models", "durbin") + "training: {method: counts, data: mine, calls: [1]}\n"
     assert "fitted by counting." in methods(shell.write("c.yaml", edited))
+
+
+@pytest.mark.parametrize("method", ["viterbi", "ucsc"])
+def test_a_mask_leaves_the_known_bases_as_they_are(shell, method):
+    text = RICH + POOR.lower() + "N" * 50 + "ACGTacgt" * 9
+    shell.write("a.fa", fasta({"a": text}))
+    _, summary = summarised(shell, "a.fa", "--mask", "--method", method)
+    assert summary["known_bases"] == summary["sequences"][0]["known_bases"] == len(text) - 50
+    assert summary["genome"] == approx(composition(text.upper()), abs=1e-6)
