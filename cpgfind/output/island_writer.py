@@ -119,16 +119,17 @@ class Gff3Writer(Writer):
         searched = batch.touching(batch.records)
         places = batch.places(searched[searched[:, 0] < searched[:, 1]])
         sizes = zip(places["chrom"].tolist(), places["end"].tolist(), strict=True)
-        lines = (f"##sequence-region {_escaped(name)} 1 {size}\n" for name, size in sizes)
+        lines = (f"##sequence-region {_escaped_name(name)} 1 {size}\n" for name, size in sizes)
         self._regions.append(encode("".join(lines)))
 
     def add(self, table: Table) -> None:
-        names, firsts = table["chrom"].reworded(_escaped), table["start"] + 1
+        names, firsts = table["chrom"].reworded(_escaped_name), table["start"] + 1
         statistics = chosen(table, self.columns).items()
         rows = print_rows(
             *(names, "\tcpgfind\t", "CpG_island" if "cpg_count" in table else "region"),
             *("\t", firsts, "\t", table["end"], "\t", bed_scores(table["log_odds"]), "\t.\t.\t"),
-            *("ID=", names, ":", firsts, "-", table["end"], ";Name=", island_names(table)),
+            *("ID=", table["chrom"].reworded(_escaped_value), ":", firsts, "-", table["end"]),
+            *(";Name=", island_names(table)),
             *(part for title, column in statistics for part in _attribute(title, column)),
             "\n",
         )
@@ -139,9 +140,9 @@ class Gff3Writer(Writer):
             self._output.write(chunk)
 
 
-def _escaped(text: str) -> str:
-    """The specification allows only these in a seqid, and none is special in an attribute."""
-    return quote(encode(text), ":^*$@!+?|").replace("~", "%7E")
+def _escaped_name(name: str) -> str:
+    """Only what would not parse. tabix and bedtools undo no escape, and so would miss the name."""
+    return re.sub(r"^[#>]|[%\x00-\x20\x7f]", lambda letter: quote(letter[0]), name)
 
 
 def _escaped_value(text: str) -> str:

@@ -142,10 +142,11 @@ def test_statistics_in_every_format(shell, genome):
         assert f";cpg_count={cpg};" in gff_row[8]
 
 
-def test_gff3_escapes_names(shell):
-    shell.write("a.fa", fasta({"HG002#1;a=b,%~é": RICH, "gi|5.1:x": RICH}))
+def test_gff3_escapes_only_what_would_not_parse_in_a_name(shell):
+    shell.write("a.fa", fasta(dict.fromkeys(["HG002#1;a=b,%~é", "gi|5.1:x", "#1", ">2"], RICH)))
     features = [row for row in rows(shell.run("decode", "a.fa", "--format", "gff3")) if row[1:]]
-    assert {row[0] for row in features} == {"HG002%231%3Ba%3Db%2C%25%7E%C3%A9", "gi|5.1:x"}
+    assert {row[0] for row in features} == {"HG002#1;a=b,%25~é", "gi|5.1:x", "%231", "%3E2"}
+    assert features[0][8].startswith("ID=HG002#1%3Ba%3Db%2C%25~é:")
     assert len({re.match("ID=([^;]*);Name=", row[8])[1] for row in features}) == len(features)
 
 

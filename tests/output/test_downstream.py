@@ -49,7 +49,7 @@ def test_bedtools_confirms_the_flanks(shell, genome):
 )
 def test_tabix_indexes_our_files(shell, genome, command, preset):
     shell.run(*command.split(), genome, "-o", "a.gz")
-    found = bash(f"tabix -p {preset} a.gz && tabix a.gz 'HG002#1#b' HG002%231%23b 2>&1")
+    found = bash(f"tabix -p {preset} a.gz && tabix a.gz 'HG002#1#b' 2>&1")
     lines = shell.run(*command.split(), genome, "--region", "HG002#1#b").splitlines()
     assert found.splitlines() == [line for line in lines if line[0] != "#"] != []
 
