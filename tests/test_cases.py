@@ -168,3 +168,31 @@ def test_an_index_of_lines_with_spaces_changes_nothing(shell):
 
 def test_bases_in_place_of_a_file_get_advice_for_the_shell(shell):
     assert "| cpgfind decode -" in shell.fail("decode", "ACGCGCGCGATCGCG")
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("locus_name_with_space.gb", "my_promoter"),
+        ("locus_nodate.gb", "pXY010"),
+        ("locus_collide.gb", "NODE_212_length_1620_cov_3.5"),
+        ("badref.gb", "contig1"),
+        ("cloneA.gb", "cloneA"),
+        ("ncbi_region1.gb", "NC_000020.11:270301-271920"),
+    ],
+)
+def test_a_genbank_file_gives_its_island_under_a_name_of_its_own(shell, file, name):
+    assert [row[:3] for row in rows(shell.run("decode", file))] == [(name, 464, 1184)]
+
+
+@pytest.mark.parametrize("stem", [("cloneA", "cloneB"), ("ncbi_region1", "ncbi_region2")])
+def test_two_exports_are_two_records(shell, stem):
+    assert len({row[0] for row in rows(shell.run("decode", *(f"{s}.gb" for s in stem)))}) == 2
+
+
+def test_a_range_of_a_chromosome_does_not_pass_for_the_whole(shell):
+    text = shell.read("ncbi_region1.gb").replace("270301..271920", "complement(270301..271920) X_1")
+    assert shell.run("decode", shell.write("a.gb", text)).startswith(
+        "NC_000020.11:c271920-270301\t"
+    )
+    assert "no sequence is named" in shell.fail("decode", "a.gb", "--region", "NC_000020:1-900")

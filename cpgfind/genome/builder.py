@@ -128,5 +128,6 @@ class NameCheck:
             for name in (name for name in names if hash(name) in suspects):
                 if name in seen:
                     other = "" if seen[name] == source else f" (the other is in {seen[name]})"
-                    raise FileError(source, f"two records are named {name}{other}")
+                    advice = "a name is the first word of its header, so make those words differ"
+                    raise FileError(source, f"two records are named {name}{other}; {advice}")
                 seen[name] = source

@@ -13,13 +13,20 @@ from Bio import BiopythonParserWarning, SeqIO
 from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
 from cpgfind.errors import FileError
+from cpgfind.formats.input_streams import display_name
+from cpgfind.genome.raw_reader import record_name
 
 # A 2bit file starts with this signature, its version and its number of records.
 TWO_BIT_BYTE_ORDERS = {b"\x43\x27\x41\x1a": "<", b"\x1a\x41\x27\x43": ">"}
 FLAT_FILE_OPENINGS = {"genbank": "LOCUS ", "embl": "ID   "}
-_AFTER_FEATURES = ("ORIGIN", "BASE COUNT", "CONTIG", "WGS", "TSA", "TLS", "LOCUS ", "//")
-# What plasmid editors and annotation programs write for a record that has no accession.
-_NO_ACCESSION = re.compile(r"\W*(unknown( id)?|none|xxx)?\W*(\.[0-9]+)?", re.IGNORECASE)
+# Of the lines between a record's first and its bases, only those that name it are needed.
+_NAMING_LINES = ("ACCESSION", "VERSION", "AC   ", "SV   ")
+_AFTER_HEADER = ("ORIGIN", "CONTIG", "WGS", "TSA", "TLS", "SQ   ", "CO   ", "//")
+# What plasmid editors and annotation programs write for want of an accession or a name.
+_STOCK_NAME = re.compile(
+    r"(?i)\W*(unknown( id)?|none|xxx|exported(_file)?|new_dna|untitled(_sequence)?)?\W*(\.[0-9]+)?"
+)
+_RANGE = re.compile(r"REGION: (complement\()?([0-9]+)\.\.([0-9]+)")
 
 
 def two_bit_records(source: str, stream: io.BufferedReader) -> Iterator[tuple[str, Any]]:
@@ -51,17 +58,23 @@ def two_bit_sequences(source: str, file: IO[bytes]) -> list[tuple[str, Any]]:
 
 
 def flat_file_records(
-    source: str, lines: Iterable[str], file_format: str
+    path: str, lines: Iterable[str], file_format: str
 ) -> Iterator[tuple[Any, ...]]:
-    """Each name, its sequence and its other names. A fault in a feature does no harm."""
-    file, count = _FlatFile(lines), 0
+    """Each name, its sequence and its other names. A fault in an annotation does no harm."""
+    source, file, count = display_name(path), _FlatFile(lines), 0
     records = SeqIO.parse(file, file_format)
     while (record := _guarded(source, next, records, None)) is not None:
         count += 1
-        if _NO_ACCESSION.fullmatch(record.id):
-            yield record.name, record.seq
+        name = _locus_name(source, file.locus, len(record)) if file.locus else record.name
+        if _STOCK_NAME.fullmatch(record.id):
+            yield record_name(path) if _STOCK_NAME.fullmatch(name) else name, record.seq
+        elif part := _RANGE.search(" ".join(record.annotations.get("accessions", []))):
+            # As NCBI names it in FASTA. Positions on the whole sequence must not match this part.
+            is_reversed, first, last = part.groups()
+            place = f"c{last}-{first}" if is_reversed else f"{first}-{last}"
+            yield f"{record.id}:{place}", record.seq
         else:
-            yield record.id, record.seq, record.name, record.id.partition(".")[0]
+            yield record.id, record.seq, name, record.id.partition(".")[0]
     if not count:
         raise FileError(source, f"the file has no {file_format} record")
     if file.sequences > count or not file.is_closed:
@@ -69,31 +82,45 @@ def flat_file_records(
         raise FileError(source, f"some text is outside any record; is a {opening} line damaged?")
 
 
+def _locus_name(source: str, line: str, length: int) -> str:
+    """The name may have spaces, or run into the length, as in `LOCUS  NODE_2_cov_3.51620 bp`."""
+    words = line.rpartition(" bp")[0].split()[1:]
+    if not words:
+        return "".join(line.split()[1:2])
+    rest = words[-1].removesuffix(str(length))
+    if rest == words[-1] or rest.isdigit():
+        message = f"it holds {length:,} bases, but its LOCUS line says {' '.join(words)} bp"
+        raise FileError(source, f"cannot read a record: {message}")
+    return "_".join(filter(None, [*words[:-1], rest]))
+
+
 class _FlatFile(io.TextIOBase):
-    """The lines for Biopython, less the features. It says nothing of text between records."""
+    """The lines that Biopython needs. It says nothing of text between records."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self._lines, self.sequences, self.is_closed = _without_features(lines), 0, False
+        self._lines, self.sequences, self.is_closed = _without_annotations(lines), 0, False
+        self.locus = ""  # The latest LOCUS line.
 
     def read(self, size: int | None = 0) -> str:
         return ""  # Biopython only tries this, to see that the file is text.
 
     def readline(self, size: int = -1) -> str:  # type: ignore[override]
-        line = next(self._lines, "").lstrip("\ufeff")
+        line = next(self._lines, "")
         self.sequences += line.startswith(("ORIGIN", "SQ   "))
         if line.strip():
             self.is_closed = line.startswith("//")
+        if line.startswith("LOCUS "):  # Biopython refuses the ways that many programs space it.
+            self.locus, line = line, "LOCUS       unknown\n"
         return line
 
 
-def _without_features(lines: Iterable[str]) -> Iterator[str]:
-    in_features = False
-    for line in lines:
-        if in_features and not line.startswith(_AFTER_FEATURES):
-            continue
-        in_features = line.startswith("FEATURES")
-        if not line.startswith("FT "):
+def _without_annotations(lines: Iterable[str]) -> Iterator[str]:
+    in_header = False
+    for line in (line.lstrip("\ufeff") for line in lines):
+        in_header = in_header and not line.startswith(_AFTER_HEADER)
+        if not in_header or line.startswith(_NAMING_LINES):
             yield line
+        in_header = in_header or line.startswith(("LOCUS ", "ID   "))
 
 
 def _guarded(source: str, function: Callable[..., Any], *arguments: Any) -> Any:

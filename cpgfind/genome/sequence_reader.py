@@ -56,7 +56,7 @@ def read_pieces(
                 yield Piece(source, [], [letters])
         else:
             lines = chain(filter(None, [opening]), text)
-            yield from pieces_of_records(source, flat_file_records(source, lines, file_format))
+            yield from pieces_of_records(source, flat_file_records(path, lines, file_format))
 
 
 class _Lines:
