@@ -15,11 +15,20 @@ log = logging.getLogger(__name__)
 
 # What GenBank and EMBL put around the bases: a first line, the positions and a last line.
 # If the line breaks were lost in pasting, the first line ends where the bases begin.
-_OPENING = re.compile(r"(ORIGIN|SQ)\s.*?(?=$|(?i:\b[ACGTUN]{10}))", re.MULTILINE)
+# A paper puts 5'- and -3' around them.
+_OPENING = re.compile(r"(?m)(ORIGIN|SQ)(?=\s).*?(?=$|(?i:\b[ACGTUN]{10}))|5['\u2019\u2032] ?-?")
 _POSITION = re.compile(r"(?<!\S)([0-9]{1,12})(?!\S)")
-_CLOSING = re.compile(r"//\s*\Z")
+_CLOSING = re.compile(r"(//|-? ?3['\u2019\u2032])\s*\Z")
 # A name whose '>' was lost, such as KRAS, can pass for bases with codes of ambiguity.
 _LONGEST_NAME = 20
+_NAME_LINE = re.compile(
+    r"""(?ix)
+    (?: \n [ \t]* (?! [ACGTU]+ \s )         # A line that is not just bases,
+      | \n [ \t]* \n [ \t]* (?= \w{2,4} \s )  # or one such as CAT that opens a paragraph,
+    ) ( [A-Z] [\w-]{0,19} ) [ \t]* \n       # has one short word,
+    \s* .{21}                               # and the next line is longer.
+    """
+)
 _NO_HEADER = "expected a FASTA header, a line that starts with '>'"
 
 
@@ -41,7 +50,7 @@ def raw_letters(
         text = " " + first_line[opening.end() :]
     elif is_dna and not _has_only_bases(first_line):
         raise FileError(source, f"{_NO_HEADER}, or bases alone", number)
-    listing = _Listing(source)
+    listing, line, before = _Listing(source), number, "\n\n"
     while text:
         text += stream.read(size) + stream.readline(size)
         while is_dna and text[-1] in "0123456789/" and (rest_of_word := stream.read(1)):
@@ -49,6 +58,12 @@ def raw_letters(
         require_text(source, text)
         if re.search(r"\n\s*>", "\n" + text):
             raise FileError(source, f"{_NO_HEADER}, since one follows these bases", number)
+        nearby, line = before + text, line + text.count("\n")
+        if is_dna and (name := _NAME_LINE.search(nearby)):
+            advice = "If it is bases, join it to the next line"
+            message = f"{_NO_HEADER}, since {name[1]} looks like a name. {advice}"
+            raise FileError(source, message, line - nearby.count("\n", name.start(1)))
+        before = nearby[-100:]  # A name may end one piece, and its bases begin the next.
         for letters in listing.letters(text) if is_dna else ["".join(text.split())]:
             yield letters.encode(errors="replace")
         text = stream.read(1)

@@ -24,6 +24,8 @@ MAX_HEADER_LENGTH = 1 << 20
 _RECORD_SIZE = 100
 # A line that starts with `>`. That letter comes first in the pattern, to be searched for quickly.
 _HEADER = re.compile(r"(>(?<![^\n]>).*\n?)")
+# White space beyond ASCII, such as the no-break space of a web page.
+_WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
 
 
 class Piece(NamedTuple):
@@ -119,7 +121,8 @@ def fasta_piece(source: str, text: str) -> Piece:
     """Parse a stretch of FASTA that may begin and end in the middle of a record."""
     blocks = _HEADER.split(text) if ">" in text else [text]  # Sequence and headers in turn.
     if not text.isascii():  # A byte that is not UTF-8 is a stray letter, but may be in a name.
-        blocks[::2] = [lines.encode(errors="replace").decode() for lines in blocks[::2]]
+        spaced = (_WIDE_SPACE.sub(" ", lines) for lines in blocks[::2])
+        blocks[::2] = [lines.encode(errors="replace").decode() for lines in spaced]
     lines: Any = _Lines([">the record before", *filter(None, blocks)])
     records = list(FastaIterator(lines))
     names = [str(record.id) for record in records[1:]]

@@ -65,7 +65,7 @@ def checked_letters(name: Any, sequence: Any) -> tuple[str, bytes]:
     sequence = sequence.seq if isinstance(sequence, SeqRecord) else sequence
     try:
         if isinstance(sequence, str):
-            letters = sequence.encode(errors="replace")
+            letters = "".join(sequence.split()).encode(errors="replace")
         elif isinstance(sequence, Seq | MutableSeq):
             letters = bytes(sequence)
         else:

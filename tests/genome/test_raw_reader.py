@@ -33,7 +33,10 @@ PASTED = {
     "windows": "\ufeff\r\n" + LINES.replace("\n", "\r\n"),
     "a comment": "# from the browser\n" + LINES.lower(),
     "rna": LINES.replace("T", "U"),
-    "a short first line": BASES[:3] + "\n" + BASES[3:],
+    "a short first line": BASES[:5] + "\n" + BASES[5:],
+    "a short line among others": BASES[:60] + "\n" + BASES[60:63] + "\n" + BASES[63:],
+    "from a paper": f"5'-{BASES}-3'\n",
+    "from a paper, with primes": "5\N{PRIME} " + LINES + " 3\N{PRIME}",
     "genbank": GENBANK,
     "genbank, bases alone": "\n".join(GENBANK.splitlines()[1:-1]),
     "genbank, on one line": " ".join(GENBANK.splitlines()[1:-1]),
@@ -82,7 +85,9 @@ def test_the_symbols_of_another_alphabet_are_all_kept(shell):
         ("chr1\t100\t200\n", "line 1: expected a FASTA header"),
         ("1\t100\t200\n", "line 1: expected a FASTA header"),
         (LINES + "AC7GT\n", f"position {len(BASES) + 3}: found '7'"),
-        (GENBANK + GENBANK, f"position {len(BASES) + 1}: found '/'"),
+        (GENBANK + GENBANK, "ORIGIN looks like a name"),
+        (f"3'-{BASES}-5'", "line 1: expected a FASTA header"),
+        ("1 acgtacgtac\n13 acgt\n", "the numbers 1 and 13 have 10 bases"),
         ("ORIGINAL " + LINES, "line 1: expected a FASTA header"),
         (re.sub(" 121 .*", "", GENBANK), "the numbers 61 and 181 have 60 bases between"),
         (PASTED["genbank, bases alone"] + "\n1 acgt", "the numbers 3001 and 1 have 7 bases"),
@@ -112,3 +117,22 @@ def test_digits_are_symbols_when_no_model_gives_the_alphabet(shell):
     assert cpgfind.evaluate(calls, calls, rolls) == cpgfind.evaluate(
         calls, calls, {"rolls": "6666123"}
     )
+
+
+@pytest.mark.parametrize("size", [10, 61, 62, 63, 1 << 18])
+@pytest.mark.parametrize(
+    ("above", "name"),
+    [("", "TTN"), ("# mine\n", "Cat"), (LINES, "KRAS"), (LINES, "TP53"), (LINES + "\n", "GCAT")],
+    ids=lambda value: value[-5:],
+)
+def test_the_name_of_a_gene_is_not_read_as_bases(shell, monkeypatch, size, above, name):
+    monkeypatch.setattr(sequence_reader, "PIECE_SIZE", size)
+    error = shell.fail("decode", shell.write("a.txt", f"{above}{name}\n{LINES}"))
+    assert f"line {len(above.splitlines()) + 1}: expected a FASTA header" in error
+    assert f"{name} looks like a name" in error
+
+
+@pytest.mark.parametrize("width", [10, 60])
+def test_codes_of_ambiguity_in_narrow_lines_or_the_last_are_no_name(shell, width):
+    text = fasta({"x": BASES[:120] + "KRAS"}, width).partition("\n")[2] + "ACGT\n" * (width == 10)
+    assert cpgfind.score(shell.write("a.txt", text))[0].length == len("".join(text.split()))

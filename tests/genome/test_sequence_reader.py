@@ -71,6 +71,7 @@ SAME_AS_CLEAN = {
     "cr.fa": CLEAN.replace("\n", "\r"),
     "blank_lines.fa": CLEAN.replace("\n", "\n\n"),
     "trailing_spaces.fa": CLEAN.replace("\n", " \t\n"),
+    "no_break_spaces.fa": CLEAN.replace("\n", "\N{NO-BREAK SPACE}\n"),
     "no_last_newline.fa": CLEAN.rstrip(),
     "bom.fa": "\ufeff" + CLEAN,
     "lower.fa": CLEAN.lower(),
@@ -282,3 +283,7 @@ def test_a_line_break_that_biopython_left_in_is_an_error(shell, monkeypatch):
 
     monkeypatch.setattr(reader, "FastaIterator", careless)
     assert "position 61: found '\\n', but Biopython" in shell.fail("decode", "rich.fa")
+
+
+def test_a_no_break_space_in_memory_is_a_space():
+    assert cpgfind.score({"a": "ACG\N{NO-BREAK SPACE}T"}) == cpgfind.score({"a": "ACGT"})
