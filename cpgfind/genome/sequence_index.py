@@ -1,5 +1,6 @@
 """Read parts of records through an index: samtools' .fai, with .gzi for bgzip, or 2bit's own."""
 
+import io
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Protocol
@@ -16,6 +17,7 @@ from cpgfind.genome.sequence_reader import MAX_HEADER_LENGTH, fasta_piece, recor
 
 # How much of a record's first line to look at.
 _LOOK = 1 << 10
+_LONGEST_BGZF_BLOCK = 1 << 16
 
 
 class UnfitIndexError(FileError):
@@ -82,7 +84,8 @@ class _FastaIndex:
         except (ValueError, IndexError, OverflowError):
             raise self._mismatch("it is not five columns of a name and numbers") from None
         self.lengths, self._offsets, self._line_bases, self._line_bytes = rows.T
-        has_lines = (self._line_bases > 0) & (self._line_bytes >= self._line_bases)
+        spaces = self._line_bytes - self._line_bases  # Too many would make a short read huge.
+        has_lines = (self._line_bases > 0) & (spaces >= 0) & (spaces < _LOOK)
         if (
             not len(rows)
             or rows.min() < 0
@@ -104,7 +107,7 @@ class _FastaIndex:
 
     def _bytes(self, start: int, end: int) -> bytes:
         with blaming_input(self.source):
-            self._file.seek(start)
+            self._file.seek(min(start, self._file.seek(0, io.SEEK_END)))
             return self._file.read(end - start)
 
     def _offset(self, record: int, position: int) -> int:
@@ -162,7 +165,7 @@ class _BgzfIndex(_FastaIndex):
         block = np.searchsorted(self._unpacked, start, side="right") - 1
         with blaming_input(self.source), Path(self.source).open("rb") as file:
             file.seek(self._packed[block])
-            if not is_bgzf(file.peek()):
-                raise self._wrong_blocks()
             first = int(self._unpacked[block])
+            if not is_bgzf(file.peek()) or start - first > _LONGEST_BGZF_BLOCK:
+                raise self._wrong_blocks()
             return decompressed(file, threaded=False).read(end - first)[start - first :]

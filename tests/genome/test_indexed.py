@@ -239,3 +239,13 @@ def test_a_genbank_record_answers_to_each_of_its_names(shell, name):
     (island,) = rows(shell.run("decode", "a.gb", "--region", f"{name}:1-3000"))
     assert island[0] == "AB000001.2"
     assert cpgfind.evaluate([island[:3]], [(name, *island[1:3])], "a.gb")[0].mean_f1 == 1
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("numbers", [{4: 1 << 40}, {1: 1 << 49}, {1: 1 << 50, 3: 1, 4: 1000}])
+def test_an_index_with_huge_numbers_is_passed_over(shell, packed, numbers):
+    fields = shell.read(write_indexed("a", {"long": RICH}, packed=packed) + ".fai").split()
+    shell.write("a.fai", "\t".join(str(numbers.get(*each)) for each in enumerate(fields)))
+    outcome = shell.attempt("decode", "a", "--region", "long")
+    assert (outcome.status, rows(outcome.output)[0][0]) == (0, "long")
+    assert "the index does not fit" in outcome.errors
