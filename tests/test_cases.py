@@ -116,6 +116,7 @@ def test_gene_predictions_are_named(shell):
     ("text", "expected"),
     [
         ("seqnames start end width strand\ng 5301 9400 4100 +\n", (5300, 9400)),
+        ("# chr1 from ENCODE, by gene name\ng\t5300\t9400\ta\t0\t+\n", (5300, 9400)),
         ("g\t5,300\t9,400\ta\t0\t+\n", (5300, 9400)),
         ("g\t5300\t1.23E+04\ta\t0\t+\n", "line 1: expected a position"),
         ("start\tend\tchrom\n1\t5\tg\n", "line 1: the columns must begin"),

@@ -56,7 +56,7 @@ def find_columns(table: TableReader) -> Columns:
     if _is_gff(rows[0]):
         return GFF
     _refuse_other_tables(block, rows[0])
-    if header is None or (header.is_doubtful and "end" not in header.meanings):
+    if header is None:
         return _untitled_columns(block, rows, table.has_tabs)
     # R leaves out the title of its row numbers, so a shorter header settles nothing.
     is_short = len(header.titles) + 1 == len(rows[0])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from cpgfind.formats._fields import unquoted
@@ -10,7 +11,7 @@ from cpgfind.formats.table_lines import delimiter_of, fields_of, is_heading, is_
 # What R, data.table and polars call the columns of a file that had no header.
 _PLACEHOLDER = re.compile("((V|X|column_)[0-9]+)?")
 _LEAD_IN = re.compile(r"(?i)^[# ]*((columns|fields|format):\s+)?")
-_VAGUE_MEANINGS = {"", "sequence", "start", "end"}
+_PADDING = ",;\t\n "  # A spreadsheet ends a short line with empty cells.
 
 
 class Header(NamedTuple):
@@ -32,36 +33,37 @@ def meanings_of(titles: list[str], vocabulary: Mapping[str, str]) -> list[str]:
     return [next((m for m, p in vocabulary.items() if re.fullmatch(p, t)), "") for t in plain]
 
 
-def as_header(
-    line: int, text: str, first_row: str, has_cells: bool, vocabulary: Mapping[str, str]
-) -> Header | None:
-    """None for a line that is only a title or a comment. `first_row` is that of the data."""
-    words, delimiter = _LEAD_IN.sub("", text).rstrip(",;\t\n "), delimiter_of(first_row)
-    is_split_alike = delimiter != " " and words.count(delimiter) > 1
-    is_csv = is_split_alike and delimiter != "\t"
-    titles = list(
-        map(unquoted, split_at(words, delimiter) if is_csv else fields_of(words, has_cells))
-    )
-    meanings = meanings_of(titles, vocabulary)
-    width = len(fields_of(first_row.rstrip(",;\t\n "), has_cells))
-    fits = not first_row or width - len(titles) in (0, 1)  # R gives its row names no title.
-    header = Header(line, titles, meanings, is_remark(text) and not fits)
+@dataclass(frozen=True)
+class HeaderRule:
+    """Says which lines are headers. Above the row `chr1,5,9`:
 
-    names_columns = len({*meanings} - {""}) > 1
-    if is_remark(text):
-        is_row = "".join(titles[1:3]).isdigit()  # One that was commented out.
-        # A word above every column is a header, even of unknown titles.
-        is_aligned = delimiter == "\t" and words.count("\t") == width - 1 and is_heading(words)
-        is_titled = names_columns and (is_split_alike or (fits and not _is_prose(text, meanings)))
-        return header if (is_aligned or is_titled) and not is_row else None
-    if names_columns and "start" in meanings:  # `chrom start end`, however it is split.
-        return header
-    # `a,b,c` above rows with commas is a header of unknown words. `Sample 7, liver` is a title.
-    return header if is_split_alike or (fits and delimiter == " ") else None
+    chrom start end     is one, since it names known columns
+    a,b,c               is one, since it is split as the row is
+    Sample 7, liver     is a title
+    # chr1 from ENCODE  is a comment, since it has no tabs
+    """
 
+    first_row: str
+    has_cells: bool
+    vocabulary: Mapping[str, str]
+    comments_need_tabs: bool
 
-def _is_prose(comment: str, meanings: list[str]) -> bool:
-    """Such as `# sorted by start and end` or `#Islands from chr20`, whose words pass for titles."""
-    begins_with_place = "sequence" in meanings[:2] and "start" in meanings[:3]
-    ends_with_figures = not {*meanings[-2:]} & _VAGUE_MEANINGS
-    return not (begins_with_place or (ends_with_figures and not comment.startswith("# ")))
+    def header(self, line: int, text: str) -> Header | None:
+        words, delimiter = _LEAD_IN.sub("", text).rstrip(_PADDING), delimiter_of(self.first_row)
+        is_split_alike = delimiter != " " and words.count(delimiter) > 1
+        is_csv = is_split_alike and delimiter != "\t"
+        fields = split_at(words, delimiter) if is_csv else fields_of(words, self.has_cells)
+        titles = list(map(unquoted, fields))
+        meanings = meanings_of(titles, self.vocabulary)
+
+        width = len(fields_of(self.first_row.rstrip(_PADDING), self.has_cells))
+        fits = not self.first_row or width - len(titles) in (0, 1)  # R's row names have no title.
+        names_columns = len({*meanings} - {""}) > 1
+        if is_remark(text):
+            is_tabbed = words.count("\t") >= max(2, width - 1) and is_heading(words)
+            is_titled = names_columns and (fits or is_split_alike) and not self.comments_need_tabs
+            is_header = is_tabbed or is_titled
+        else:
+            names_start = names_columns and "start" in meanings
+            is_header = names_start or is_split_alike or (fits and delimiter == " ")
+        return Header(line, titles, meanings, is_remark(text) and not fits) if is_header else None

@@ -4,7 +4,6 @@ import logging
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, count, starmap
 from typing import IO
 
@@ -12,7 +11,7 @@ from cpgfind.errors import FileError
 from cpgfind.formats._fields import unquoted
 from cpgfind.formats.input_streams import display_name, open_text, require_text
 from cpgfind.formats.table_block import Block
-from cpgfind.formats.table_header import Header, as_header
+from cpgfind.formats.table_header import Header, HeaderRule
 from cpgfind.formats.table_lines import fields_of, is_heading, is_remark
 
 log = logging.getLogger(__name__)
@@ -23,16 +22,23 @@ _MOST_HEADINGS = 100
 
 
 @contextmanager
-def open_table(path: str, vocabulary: Mapping[str, str]) -> Iterator["TableReader"]:
-    """`vocabulary` has a pattern for each meaning that the title of a column may have."""
+def open_table(
+    path: str, vocabulary: Mapping[str, str], comments_need_tabs: bool = True
+) -> Iterator["TableReader"]:
+    """`vocabulary` has a pattern for each meaning that the title of a column may have.
+
+    Without `comments_need_tabs`, known titles are enough to make a header of a `#` line.
+    """
     with open_text(path) as stream:
-        yield TableReader(display_name(path), stream, vocabulary)
+        yield TableReader(display_name(path), stream, vocabulary, comments_need_tabs)
 
 
 class TableReader:
     """Iterate once, for blocks of rows. `first` is the first of those, if there is any row."""
 
-    def __init__(self, source: str, stream: IO[str], vocabulary: Mapping[str, str]) -> None:
+    def __init__(
+        self, source: str, stream: IO[str], vocabulary: Mapping[str, str], comments_need_tabs: bool
+    ) -> None:
         self.source, self._stream = source, stream
         self._line = 1  # The number of the next line.
         self._headings: dict[int, str] = {}  # The titles and headers above the data, by line.
@@ -44,9 +50,7 @@ class TableReader:
         # A header with a title for every cell shows that empty cells are meant.
         tabs = self._first_row.count("\t")
         self._has_cells = tabs > 1 and any(text.count("\t") == tabs for _, text in above)
-        self._as_header = partial(
-            as_header, first_row=self._first_row, has_cells=self._has_cells, vocabulary=vocabulary
-        )
+        self._rule = HeaderRule(self._first_row, self._has_cells, vocabulary, comments_need_tabs)
         self.header = self._choose_header(above)
         self._blocks = filter(len, self._read_blocks())
         self.first = next(self._blocks, None)
@@ -55,7 +59,7 @@ class TableReader:
         return chain(filter(None, [self.first]), self._blocks)
 
     def _choose_header(self, above: list[tuple[int, str]]) -> Header | None:
-        header = next(filter(None, starmap(self._as_header, reversed(above))), None)
+        header = next(filter(None, starmap(self._rule.header, reversed(above))), None)
         for line in sorted(self._headings.keys() - {header and header.line}):
             log.info("%s: line %d is taken for a title, and passed over", self.source, line)
         return None if header is None or header.says_nothing else header
@@ -117,7 +121,7 @@ class TableReader:
         return row if row.strip() else ""
 
     def _require_same_header(self, number: int, comment: str) -> None:
-        if self.header and (later := self._as_header(number, comment)):
+        if self.header and (later := self._rule.header(number, comment)):
             pairs = zip(self.header.meanings, later.meanings, strict=False)
             if any(ours != theirs for ours, theirs in pairs):
                 message = "this header differs from the first; were files of two kinds joined?"

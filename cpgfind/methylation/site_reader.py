@@ -26,7 +26,8 @@ class MethylationReader:
 
     def __iter__(self) -> Iterator[SiteRows]:
         used = unwanted = 0
-        with open_table(self._path, VOCABULARY) as table:
+        # Counts in another order would be misread, so no header may be passed over.
+        with open_table(self._path, VOCABULARY, comments_need_tabs=False) as table:
             if table.first is None:
                 raise FileError(self.source, "the file has no rows of positions and read counts")
             layout = layout_of(table.first, table.header, self._layout)

@@ -45,6 +45,10 @@ SAME_AS_CLEAN = {
     "row_in_a_comment": "#rich\t5\t900\n" + CLEAN,
     "named_row_in_a_comment": "#chr1\t5\t900\tgene\n" + CLEAN.replace("\n", "\tgene\n"),
     "comment_as_wide_as_the_rows": "#Islands from chr20\n" + CLEAN,
+    "comment_like_a_header": "# chr1 from ENCODE\n" + CLEAN,
+    "comment_with_a_few_tabs": "#source\tENCODE\tliver\n" + CLEAN.replace("\n", "\ta\t0\t+\n"),
+    "commented_granges": "#seqnames\tstart\tend\twidth\tnote\nrich\t9001\t10000\t1000\t\n"
+    "rich\t27001\t30000\t3000\tx\n",
     "gff3": "##gff-version 3\nrich\t.\tregion\t1\t40000\t.\t.\t.\tID=r\n"
     "rich\tmy tool\tCpG_island\t9001\t10000\t.\t+\t.\tNote=a b\n###\n"
     "rich\t.\tCpG_island\t27001\t30000\t.\t.\t.\t.\n##FASTA\n>rich\nACGT\n",

@@ -187,6 +187,8 @@ def test_no_header_is_passed_over(shell, opening):
     "text",
     [
         "#chrom\tstart\tend\tunmethylated\ttotal\n# made by a script\nc\t7\t8\t6\t9\n",
+        "#chrom\tstart\tend\tunmethylated\ttotal\nc\t7\t8\t6\t9\tliver\tx\n",
+        "# coverage by position\nc\t7\t8\t3\t9\n",
         "Sample name,chrom,start,methylated,total\nliver,c,7,3,9\n",
         "chr pos base meth total context name percent\nc 7 C 3 9 promoter 12345 33%\n",
         "chr\tpos\tmeth\ttotal\nc\t5\t\t\nc\t7\t3\t9\n",
