@@ -85,6 +85,7 @@ def test_the_symbols_of_another_alphabet_are_all_kept(shell):
         ("chr1\t100\t200\n", "line 1: expected a FASTA header"),
         ("1\t100\t200\n", "line 1: expected a FASTA header"),
         (LINES + "AC7GT\n", f"position {len(BASES) + 3}: found '7'"),
+        (f"{LINES}TP53\n{LINES}", "TP53 looks like a name"),
         (GENBANK + GENBANK, "ORIGIN looks like a name"),
         (f"3'-{BASES}-5'", "line 1: expected a FASTA header"),
         ("1 acgtacgtac\n13 acgt\n", "the numbers 1 and 13 have 10 bases"),
@@ -122,7 +123,7 @@ def test_digits_are_symbols_when_no_model_gives_the_alphabet(shell):
 @pytest.mark.parametrize("size", [10, 61, 62, 63, 1 << 18])
 @pytest.mark.parametrize(
     ("above", "name"),
-    [("", "TTN"), ("# mine\n", "Cat"), (LINES, "KRAS"), (LINES, "TP53"), (LINES + "\n", "GCAT")],
+    [("", "TTN"), ("# mine\n", "Cat"), (LINES, "KRAS"), (LINES + "\n", "GCAT")],
     ids=lambda value: value[-5:],
 )
 def test_the_name_of_a_gene_is_not_read_as_bases(shell, monkeypatch, size, above, name):
