@@ -79,9 +79,12 @@ def _next_cpg(data: p_const_uchar, position: int64_t, end: int64_t) -> int64_t:
 
 
 def highest_sums(
-    packed: cython.const[uint8_t][::1], stretches: int64_t[:, ::1], found: int64_t[:, ::1]
+    packed: cython.const[uint8_t][::1],
+    stretches: int64_t[:, ::1],
+    found: int64_t[:, ::1],
+    shortest: int64_t,
 ) -> int:
-    """UCSC's candidates of over 200 bases."""
+    """UCSC's candidates."""
     data: p_const_uchar = address(packed[0])
     count: int64_t = 0
     row: int64_t
@@ -101,7 +104,7 @@ def highest_sums(
                     last, following = following, _next_cpg(data, following + 2, end)
                     if total > highest:
                         best, after_best, highest = last, following, total
-                if best + 2 - first > 200:
+                if best + 2 - first >= shortest:
                     found[count, 0], found[count, 1] = first, best + 2
                     count += 1
                 first = after_best
@@ -215,9 +218,12 @@ def _is_marked(data: p_const_uchar, position: int64_t, start: int64_t, end: int6
 
 
 def marked_runs(
-    packed: cython.const[uint8_t][::1], stretches: int64_t[:, ::1], found: int64_t[:, ::1]
+    packed: cython.const[uint8_t][::1],
+    stretches: int64_t[:, ::1],
+    found: int64_t[:, ::1],
+    shortest: int64_t,
 ) -> int:
-    """newcpgreport's islands. Each has 200 bases or more, so one base in 200 is tried first."""
+    """newcpgreport's islands. Only one base in every `shortest` need be tried at first."""
     data: p_const_uchar = address(packed[0])
     count: int64_t = 0
     row: int64_t
@@ -226,12 +232,12 @@ def marked_runs(
             start: int64_t = stretches[row, 0]
             end: int64_t = stretches[row, 1]
             first: int64_t = start  # No island that is still to be found starts before this.
-            while first + 200 <= end:
-                back: int64_t = first + 199
+            while first + shortest <= end:
+                back: int64_t = first + shortest - 1
                 while back >= first and _is_marked(data, back, start, end):
                     back -= 1
                 if back < first:
-                    back = first + 200
+                    back = first + shortest
                     while _is_marked(data, back, start, end):
                         back += 1
                     found[count, 0], found[count, 1] = first, back

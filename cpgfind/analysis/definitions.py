@@ -5,6 +5,7 @@ To each of them, an unknown base is a base that is neither C nor G.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,50 +19,59 @@ from cpgfind.genome.floors import in_rich_windows
 from cpgfind.hmm.model import Floors
 from cpgfind.hmm.symbols import Symbols
 
-# No kernel reports anything shorter.
-_SHORTEST = 200
+LEAST_LENGTHS = {"ucsc": 201, "takai-jones": 500, "gardiner-garden": 200}
+_TAKAI_JONES_WINDOW = 200
 
 
-def _found(kernel: Callable[..., int], symbols: Symbols, stretches: Integers) -> Integers:
+def _found(
+    kernel: Callable[..., int], symbols: Symbols, stretches: Integers, shortest: int
+) -> Integers:
+    """The kernel must report nothing under `shortest`, or it would overrun the rows."""
     symbols.check(stretches)
-    found = np.empty((intervals.total(stretches) // _SHORTEST + 1, 2), np.int64)
+    found = np.empty((intervals.total(stretches) // shortest + 1, 2), np.int64)
     return found[: kernel(symbols.data, np.ascontiguousarray(stretches), found)].copy()
 
 
-def _ucsc(symbols: Symbols, records: Integers) -> Integers:
+def _ucsc(symbols: Symbols, records: Integers, shortest: int) -> Integers:
     """Micklem and Hillier's. A running sum gains 17 at a CpG and loses 1 at any other base.
 
     When it is back at 0, the candidate runs from its first CpG to the one with the highest sum, and
-    the search starts afresh after that. It is kept if, over its whole length, it has over 200
-    bases, over 50% G+C, and an observed/expected over 0.6.
+    the search starts afresh after that. It is kept if, over its whole length, it has over 50% G+C
+    and an observed/expected over 0.6.
     """
-    candidates = _found(_definitions.highest_sums, symbols, records)
+    candidates = _found(
+        partial(_definitions.highest_sums, shortest=shortest), symbols, records, shortest
+    )
     bases = dna.composition(symbols, dna.BASES, candidates)
     lengths = intervals.lengths(candidates)
-    has_cpg = 10.0 * bases.cpg * lengths > 6.0 * bases.c * bases.g
+    # cpg_lh divides in single precision, which rounds most ratios of exactly 0.6 upwards.
+    c, g, cpg, size = np.array([bases.c, bases.g, bases.cpg, lengths], np.float32)
+    has_cpg = (cpg / (c * g / size)).astype(float) > 0.6
     return candidates[(2 * bases.gc > lengths) & has_cpg]
 
 
-def _takai_jones(symbols: Symbols, records: Integers) -> Integers:
+def _takai_jones(symbols: Symbols, records: Integers, shortest: int) -> Integers:
     """A stretch is *rich* with 55% G+C, an observed/expected of 0.65, and 7 CpGs.
 
     A window of 200 bases slides until it is rich, and more are added while they are. The whole is
     trimmed at both ends until it is rich. Two that are under 100 bases apart are joined and trimmed
-    again, unless that would leave under 200 bases. An island has 500 bases or more.
+    again, unless that would leave under 200 bases.
     """
-    long_enough = records[intervals.lengths(records) >= 500]
-    stretches = in_rich_windows(symbols, long_enough, Floors(7 / 200, 0.55, 200), threads=1)
-    found = _found(_definitions.rich_stretches, symbols, stretches)
-    return found[intervals.lengths(found) >= 500]
+    long_enough = records[intervals.lengths(records) >= shortest]
+    stretches = in_rich_windows(
+        symbols, long_enough, Floors(7 / 200, 0.55, _TAKAI_JONES_WINDOW), threads=1
+    )
+    found = _found(_definitions.rich_stretches, symbols, stretches, _TAKAI_JONES_WINDOW)
+    return found[intervals.lengths(found) >= shortest]
 
 
-def _gardiner_garden(symbols: Symbols, records: Integers) -> Integers:
+def _gardiner_garden(symbols: Symbols, records: Integers, shortest: int) -> Integers:
     """As EMBOSS 6.6's newcpgreport runs it, at its defaults.
 
     It marks a base if the windows of 100 around it average over 50% G+C and an observed/expected
-    over 0.6. Its average adds up 11 windows and divides by 10. An island is 200 or more in a row.
+    over 0.6. Its average adds up 11 windows and divides by 10. An island is a run of marks.
     """
-    return _found(_definitions.marked_runs, symbols, records)
+    return _found(partial(_definitions.marked_runs, shortest=shortest), symbols, records, shortest)
 
 
 DEFINITIONS = {"ucsc": _ucsc, "takai-jones": _takai_jones, "gardiner-garden": _gardiner_garden}
@@ -72,14 +82,15 @@ def as_seen_by(method: str, batch: Batch) -> Batch:
     return batch.wholly_masked() if method == "ucsc" else batch
 
 
-def standard_islands(method: str, batch: Batch) -> Integers:
+def standard_islands(method: str, batch: Batch, shortest: int | None = None) -> Integers:
     """The islands on the wanted records of a batch, which is `as_seen_by` the method."""
     if not dna.is_dna(batch.alphabet):
         raise OptionError(f"{method} islands need a model of DNA, with the alphabet ACGT")
     symbols = batch.symbols
     if batch.alphabet.upper() != dna.BASES:
         symbols = _in_usual_order(symbols, batch.alphabet)
-    return DEFINITIONS[method](symbols, batch.touching(intervals.numbered(batch.records)))
+    records = batch.touching(intervals.numbered(batch.records))
+    return DEFINITIONS[method](symbols, records, shortest or LEAST_LENGTHS[method])
 
 
 def _in_usual_order(symbols: Symbols, alphabet: str) -> Symbols:

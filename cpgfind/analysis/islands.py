@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cpgfind.analysis import probability
-from cpgfind.analysis.definitions import as_seen_by, standard_islands
+from cpgfind.analysis.definitions import LEAST_LENGTHS, as_seen_by, standard_islands
 from cpgfind.analysis.log_odds import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
@@ -41,7 +41,7 @@ _SHORTEST_JUDGED, _ENOUGH_TO_JUDGE = 20_000, 50_000
 class IslandOptions:
     method: str = "viterbi"
     threshold: float | None = None  # None: 0.5
-    min_length: int | None = None  # None: the model's own
+    min_length: int | None = None  # None: the model's or the definition's own
     merge: int = 0
 
     def __post_init__(self) -> None:
@@ -65,8 +65,10 @@ class IslandCaller:
         self.engine = island_engine(model, threads)
         self.threshold = 0.5 if options.threshold is None else options.threshold
         self.is_standard = options.method in STANDARD_METHODS
-        own_min_length = 0 if self.is_standard else model.min_length
+        own_min_length = LEAST_LENGTHS.get(options.method, model.min_length)
         self.min_length = own_min_length if options.min_length is None else options.min_length
+        # A definition applies its least length before merging too. The option can only lower that.
+        self.shortest_unmerged = max(1, min(own_min_length, self.min_length))
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
         self.floors = None if self.is_standard or options.threshold == 0 else model.floors
         self.count = self.covered = self._judged = self._judged_in_islands = 0
@@ -78,7 +80,7 @@ class IslandCaller:
     def call(self, batch: Batch) -> Integers:
         """The islands in the batch's wanted segments, as intervals."""
         if self.is_standard:
-            islands = standard_islands(self.options.method, batch)
+            islands = standard_islands(self.options.method, batch, self.shortest_unmerged)
         else:
             with batch.naming_failures():
                 found = [runs[runs[:, 2] == 1, :2] for runs in self._runs(batch)]

@@ -67,6 +67,7 @@ def _page(figures: dict[str, Any], summary: Summary) -> str:
         strips=strips,
         bin_size=bin_size,
         most_in_bin=most,
+        shortest=summary.caller.shortest_unmerged,
         is_implausible=summary.caller.is_implausible,
         implausible_share=IMPLAUSIBLE_SHARE,
         most_observed_expected=dna.MOST_OBSERVED_EXPECTED,

@@ -13,14 +13,14 @@ import cpgfind
 from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.core.options import STANDARD_METHODS
 from tests.genome.test_indexed import write_indexed
-from tests.helpers import CHR20, POOR, RICH, bash, fasta, needs, rows
+from tests.helpers import CASES, CHR20, POOR, RICH, bash, fasta, needs, rows
 
 
 def counts(text):
     return text.count("C"), text.count("G"), text.count("CG")
 
 
-def plain_ucsc(text):
+def plain_ucsc(text, shortest=201):
     position = 0
     while (first := text.find("CG", position)) >= 0:
         total = highest = 0
@@ -31,7 +31,8 @@ def plain_ucsc(text):
             if total <= 0:
                 break
         (c, g, cpg), length = counts(text[first:position]), position - first
-        if length > 200 and 2 * (c + g) > length and Fraction(cpg * length, c * g) > Fraction(3, 5):
+        ratio = float(np.float32(cpg) / np.float32(c * g / length))
+        if length >= shortest and 2 * (c + g) > length and ratio > 0.6:
             yield first, position
 
 
@@ -41,7 +42,7 @@ def is_rich(text):
     return has_cpg and Fraction(c + g, len(text)) >= Fraction(55, 100)
 
 
-def plain_takai_jones(text):
+def plain_takai_jones(text, shortest=500):
     def window(start):
         return start + 200 <= len(text) and is_rich(text[start : start + 200])
 
@@ -66,10 +67,10 @@ def plain_takai_jones(text):
             found[-1] = both
         elif island:
             found.append(island)
-    return [(start, end) for start, end in found if end - start >= 500]
+    return [(start, end) for start, end in found if end - start >= shortest]
 
 
-def plain_gardiner_garden(text):
+def plain_gardiner_garden(text, shortest=200):
     windows = [counts(text[i : i + 100]) for i in range(len(text) - 99)]
     # A CpG belongs to the window that has its C.
     cpgs = [text.count("CG", i, i + 101) for i in range(len(windows))]
@@ -78,7 +79,7 @@ def plain_gardiner_garden(text):
     ratios = [Fraction(100 * cpg, c * g) if c * g else 0 for (c, g, _), cpg in pairs]
     around = (slice(max(0, i - 50), max(0, i - 39)) for i in range(len(text)))
     marks = "".join("x" if sum(gc[s]) > 500 and sum(ratios[s]) > 6 else " " for s in around)
-    return [match.span() for match in re.finditer("x{200,}", marks)]
+    return [match.span() for match in re.finditer(f"x{{{shortest},}}", marks)]
 
 
 PLAIN = {
@@ -108,8 +109,12 @@ def spans(islands):
     return [island[:3] for island in islands]
 
 
-def expected(method, records):
-    return [(name, *span) for name, text in records.items() for span in PLAIN[method](text.upper())]
+def expected(method, records, *shortest):
+    return [
+        (name, *span)
+        for name, text in records.items()
+        for span in PLAIN[method](text.upper(), *shortest)
+    ]
 
 
 @pytest.mark.parametrize("method", STANDARD_METHODS)
@@ -121,6 +126,36 @@ def test_each_agrees_with_its_plain_version(method):
     wanted = expected(method, records)
     assert len(wanted) > 50
     assert spans(cpgfind.decode(records, method=method)) == wanted
+
+
+@pytest.mark.parametrize("shortest", [0, 100, 300])
+@pytest.mark.parametrize("method", STANDARD_METHODS)
+def test_the_least_length_can_be_lowered(method, shortest):
+    random = np.random.default_rng(5)
+    records = {f"r{number}": patchwork(random) for number in range(20)}
+    records |= {f"cg{size}": "CG" * size for size in (1, 49, 50, 75, 100, 149, 150)}
+    wanted = expected(method, records, max(1, shortest))
+    found = spans(cpgfind.decode(records, method=method, min_length=shortest))
+    assert found == wanted != expected(method, records)
+
+
+def test_a_higher_least_length_applies_after_merging():
+    records = {"a": POOR + ("CG" * 150 + "A" * 3000) * 2 + "CG" * 50}
+    (island,) = cpgfind.decode(records, method="ucsc", merge=3000, min_length=1000)
+    assert island[1:3] == (len(POOR), len(POOR) + 3600)
+
+
+@pytest.mark.parametrize(("least", "cited"), [(None, 500), (300, 300), (900, 500)])
+def test_the_methods_give_the_least_length_in_force(shell, least, cited):
+    options = ["--min-length", least] if least else []
+    shell.run("decode", "rich.fa", "--method=takai-jones", "--summary=a.html", *options)
+    assert f"at least {cited} bp, 55%" in shell.read("a.html")
+    assert ("bp were discarded" in shell.read("a.html")) == (least == 900)
+
+
+def test_ucsc_rounds_a_ratio_of_exactly_six_tenths_as_cpg_lh_does():
+    found = cpgfind.decode(CASES / "oe_exactly_0.6.fa", method="ucsc")
+    assert spans(found) == [("tie", 200, 500)]
 
 
 def test_ucsc_needs_over_half_g_and_c_and_counts_n_in_the_length():
@@ -171,17 +206,18 @@ def test_every_island_of_takai_and_jones_meets_their_criteria():
 
 
 @needs("newcpgreport")
-def test_gardiner_garden_gives_the_islands_of_emboss(shell):
+@pytest.mark.parametrize("shortest", [200, 100])
+def test_gardiner_garden_gives_the_islands_of_emboss(shell, shortest):
     records = {f"r{start}": CHR20[start : start + 2000] for start in range(200_000, 300_000, 2000)}
     shell.write("in.fa", fasta(records))
-    report = bash("newcpgreport -auto -stdout in.fa")
+    report = bash(f"newcpgreport -minlen {shortest} -auto -stdout in.fa")
     theirs = [
         (entry.split()[0], int(first) - 1, int(last))
         for entry in report.split("ID   ")[1:]
         for first, last in re.findall(r"CpG island +(\d+)\.\.(\d+)", entry)
     ]
     assert len(theirs) > 5
-    assert spans(cpgfind.decode("in.fa", method="gardiner-garden")) == theirs
+    assert spans(cpgfind.decode("in.fa", method="gardiner-garden", min_length=shortest)) == theirs
 
 
 def test_under_a_mask_only_ucsc_hides_short_stretches_of_lower_case():
@@ -256,6 +292,7 @@ def test_every_output_has_the_same_islands(shell, method):
     cited = {"ucsc": "Micklem", "takai-jones": "Takai", "gardiner-garden": "newcpgreport"}
     methods = shell.read("a.html").split("<blockquote>")[1]
     assert [name for name in cited if cited[name] in methods] == [method]
+    assert "SHA-256" not in methods
 
 
 def test_a_plot_draws_them_beneath_our_calls():
