@@ -12,7 +12,7 @@ from pytest import approx
 from cpgfind import CpgfindError
 from cpgfind.formats.interval_reader import read_labels
 from cpgfind.genes.gene_reader import read_genes
-from tests.helpers import CASES, rows
+from tests.helpers import CASES, SLICE, rows
 
 
 @pytest.fixture(autouse=True)
@@ -197,3 +197,8 @@ def test_a_range_of_a_chromosome_does_not_pass_for_the_whole(shell):
         "NC_000020.11:c271920-270301\t"
     )
     assert "no sequence is named" in shell.fail("decode", "a.gb", "--region", "NC_000020:1-900")
+
+
+def test_the_raw_output_of_cpg_lh_counts_from_1(shell):
+    ours = [list(row[1:3]) for row in rows(shell.run("decode", SLICE, "--method", "ucsc"))]
+    assert read_labels("cpg_lh_raw.txt").intervals.tolist() == ours

@@ -30,6 +30,8 @@ ROWS_JUDGED = 1000
 _GROUPED = re.compile(r"[0-9]{1,3}( [0-9]{3})* [0-9]{1,3}( [0-9]{3})+( |$)")
 # A name, a sequence, a strand, four positions and the number of exons.
 _GENE_PREDICTION = re.compile(r"(\S+ ){2,3}[-+]( [0-9]+){5} [0-9]+,")
+# cpg_lh's own rows have a score before the name, and a percentage where UCSC's table has a length.
+_CPG_LH_ROW = re.compile(r"\S+( [0-9]+){3} CpG: [0-9]+ [0-9]+\.[0-9] \S+ \S+")
 
 
 class Columns(NamedTuple):
@@ -46,6 +48,7 @@ BED = Columns(sequence=0, start=1, name=3, strand=5)
 # BED after one more column: UCSC's `bin`, or the row numbers of R and pandas.
 NUMBERED_BED = Columns(sequence=1, start=2, name=4, strand=6)
 GFF = Columns(sequence=0, start=3, name=2, strand=6, origin=1)
+CPG_LH = Columns(sequence=0, start=1, name=4, strand=None, origin=1)
 
 
 def find_columns(table: TableReader) -> Columns:
@@ -128,6 +131,8 @@ def _are_strands(rows: list[list[str]], column: int) -> bool:
 
 def _untitled_columns(block: Block, rows: list[list[str]], has_tabs: bool) -> Columns:
     """A sequence's name can be a number too, so a leading number proves nothing."""
+    if _CPG_LH_ROW.fullmatch(" ".join(rows[0])):
+        return CPG_LH
     if not has_tabs:
         _refuse_grouped_digits(block, rows)
     first, columns = rows[0], BED
