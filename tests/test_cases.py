@@ -202,3 +202,20 @@ def test_a_range_of_a_chromosome_does_not_pass_for_the_whole(shell):
 def test_the_raw_output_of_cpg_lh_counts_from_1(shell):
     ours = [list(row[1:3]) for row in rows(shell.run("decode", SLICE, "--method", "ucsc"))]
     assert read_labels("cpg_lh_raw.txt").intervals.tolist() == ours
+
+
+@pytest.mark.parametrize(
+    ("file", "layout"),
+    [
+        ("bsbolt.CGmap", "cgmap"),
+        ("biscuit_mergecg.bed", "biscuit"),
+        ("biscuit_e.bed", "biscuit"),
+        ("dnm_nano.counts", "dnmtools"),
+        ("allc_snp.tsv", "allc"),
+        ("methylkit_db.txt", "methylkit"),
+    ],
+)
+def test_the_same_reads_from_six_programs(shell, file, layout):
+    for options in ([], ["--layout", layout]):
+        (island,) = islands(shell, "meth_genome.fa", "--methylation", file, *options)
+        assert island["methylation"] == "0.0324"

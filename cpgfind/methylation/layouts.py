@@ -8,6 +8,8 @@ UNUSED = "-"
 COUNTS = ("methylated", "unmethylated", "other", "total")
 # The value that stands for a wholly methylated site.
 LEVELS = {"percent": 100, "fraction": 1}
+# dnmtools' means over nanopore reads: the probability of either modification, and then of each.
+PROBABILITIES = ("modified", "5hmC", "5mC")
 # The titles that a header may give each kind of column, in any case of letters.
 VOCABULARY = {
     "sequence": "chrom|chr|chromosome|seqnames|contig|scaffold",
@@ -40,7 +42,7 @@ WANTED = {
 # What a column must look like for a file to have the layout. A number such as 90,5 or 90% passes
 # here, so that the parser can name it.
 _SHAPES = dict.fromkeys(
-    ("start", "end", *COUNTS, *LEVELS), r"[-+]?[0-9.,][-+0-9.,eE%]*|NA|NaN|nan|"
+    ("start", "end", *COUNTS, *LEVELS, *PROBABILITIES), r"[-+]?[0-9.,][-+0-9.,eE%]*|NA|NaN|nan|"
 )
 _SHAPES |= {
     "strand": r"[-+.?*]",
@@ -49,6 +51,8 @@ _SHAPES |= {
     "haplotype": r"Total|hap[0-9]+",
     "phase": r"Total|hap[0-9]+",
     "genotype": r"[^0-9]*",
+    "base": r"[CG]",
+    "by_strand": r"C:.*,G:.*",
 }
 
 
@@ -92,8 +96,13 @@ LAYOUTS = {
     ),
     "coverage": Layout("sequence start end percent methylated unmethylated", [6]),
     "cpg-report": Layout("sequence start strand methylated unmethylated context", range(6, 11), 1),
-    "allc": Layout("sequence start strand context methylated total", [7], 1),
+    "allc": Layout("sequence start strand context methylated total", [7, 9], 1),
     "dnmtools": Layout("sequence start strand context fraction total", [6]),
+    "dnmtools-nano": Layout("sequence start strand context modified total 5hmC 5mC", [8]),
+    "cgmap": Layout("sequence base start context - fraction methylated total", [8], 1),
+    "biscuit": Layout("sequence start end fraction total by_strand", [6]),
+    "biscuit-context": Layout("sequence start end base context - - fraction total", [9]),
+    "methylkit": Layout("sequence start end strand total methylated unmethylated", [7], 1),
     "counts": Layout("sequence start end methylated total", [5]),
     "fraction": Layout("sequence start end fraction total", [5]),
 }

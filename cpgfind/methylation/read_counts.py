@@ -8,7 +8,7 @@ import numpy as np
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.tables import Text
 from cpgfind.formats.table_block import Block
-from cpgfind.methylation.layouts import COUNTS, LEVELS, WANTED, Layout
+from cpgfind.methylation.layouts import COUNTS, LEVELS, PROBABILITIES, WANTED, Layout
 
 MAX_READS = 10**9
 _STRANDS = {"+": 1, "F": 1, "-": -1, "R": -1}
@@ -66,6 +66,10 @@ def _methylated_and_total(block: Block, places: dict[str, int]) -> tuple[Floats,
     total = counts["total"] if "total" in counts else counts["methylated"] + rest
     if "methylated" in counts or "unmethylated" in counts:
         methylated = counts.get("methylated", total - rest)
+    elif "5mC" in places:
+        either, hydroxy, methyl = (_level(block, "fraction", places[p]) for p in PROBABILITIES)
+        block.refuse(abs(hydroxy + methyl - either) > 1e-3, f"the levels do not add up; {_ADVICE}")
+        methylated = np.rint(methyl * total)
     else:
         methylated = np.rint(next(iter(levels.values())) * total)
         if "percent" in levels:  # Fractions under this title would all be read as nearly 0.

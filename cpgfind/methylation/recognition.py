@@ -38,7 +38,8 @@ def layout_of(block: Block, header: Header | None, asked: str | None) -> Layout:
         # A known layout also knows the columns that choose rows, whatever their titles.
         known = (LAYOUTS[name] for name in fitting if _confirms(meanings, LAYOUTS[name]))
         return next(known, None) or _titled_layout(block, meanings, len(fields))
-    names = [asked] if asked else fitting
+    # A program's name stands for its variants too, such as dnmtools-nano.
+    names = ([name for name in fitting if name.startswith(asked)] or [asked]) if asked else fitting
     if header and not header.is_doubtful:
         raise _unknown_titles(block.source, header)
     if not names and len(fields) <= 4:
@@ -50,9 +51,9 @@ def layout_of(block: Block, header: Header | None, asked: str | None) -> Layout:
     if not names:
         raise block.error(
             0,
-            f"these {len(fields)} columns fit no known layout; pass a table of chrom, start, end, "
-            "methylated and total, with `layout='counts'` if more columns follow. For modbam2bed, "
-            "pass its extended output of 14 columns",
+            f"these {len(fields)} columns fit no known layout; add a header with a title for each, "
+            "among them chrom, start, total, and methylated or fraction. For modbam2bed, pass its "
+            "extended output of 14 columns",
         )
     return _proven_layout(block, names)
 

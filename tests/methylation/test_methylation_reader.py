@@ -48,6 +48,10 @@ def test_every_layout_gives_the_same_reads(shell, style):
         ("c\t7\t+\tCGA\t3\t9\t1", 1),
         ("c\t7\t8\t5mC\t750\t-\t7\t8\t0,0,0\t12\t33.33\t6\t3\t3", -1),
         ("c 7 + CpGx 0.333333 9", 1),
+        ("c\t7\t+\tCpG\t0.58\t9\t0.22\t0.36", 1),
+        ("c\t7\t9\t0.333\t9\tC:0.333:9,G:.:0", 0),
+        ("c\tG\t5\tCHH\tCA\t0.0\t0\t9\nc\tG\t7\tCG\tCG\t0.33\t3\t9", 0),
+        ("c\t5\t6\tC\tCHG\tCA\tTTCAG\t0.000\t9\nc\t7\t8\tC\tCG\tCG\tAACGT\t0.333\t9", 0),
         ("chrBase chr base strand coverage freqC freqT\nc.7 c 7 R 9 33.33 66.67", -1),
     ],
 )
@@ -107,6 +111,10 @@ def test_a_file_that_fits_two_layouts_needs_the_option(shell):
     assert read(shell, text, "fraction")[0][3] == 9
 
 
+def test_a_mean_probability_need_not_be_of_whole_reads(shell):
+    assert read(shell, "c 7 + CpG 0.9 2 0.1 0.8\n") == [("c", 7, 1, 2, 2)]
+
+
 def test_the_option_allows_further_columns(shell):
     assert read(shell, "c 7 9 3 9 liver x\n", "counts") == [("c", 7, 0, 3, 9)]
 
@@ -152,6 +160,8 @@ def test_unknown_titles_are_an_error_that_lists_the_known_ones(shell, layout):
         ("chr pos unmeth total\nc 7 9 3\n", "more reads are unmethylated"),
         ("chr pos meth methylated total\nc 7 3 3 9\n", "meth and methylated could each be"),
         ("c 7 8 m 9 + 7 8 0 9 33.33 3 5 0 0 0 0 0\n", "do not add up"),
+        ("c 7 + CpG 0.9 9 0.1 0.3\n", "levels do not add up"),
+        ("c 7 7 + 3 9 6\n", "more reads are methylated"),
         ("c 7 8 5mC 750 + 7 8 0,0,0 4 33.33\n", "modbam2bed"),
         ("c 7 8 . 4 + 7 8 0,0,0 4 33\n", "percentage does not agree"),
         ("chr start end num_motifs_in_group n x\nc 7 9 2 8 4\n", "pools several CpGs"),
@@ -222,7 +232,7 @@ GOOD = "c\t7\t9\t3\t9\n" * 200
         (gzip.compress(MODKIT.encode())[:-30], "truncated"),
         ("x" * 3_000_000, "line 1: the line is longer"),
         ("track type=bedGraph\nc\t7\t8\t90.5\n", "line 2: the file has no counts.*pass"),
-        ("c 7 9 3 9 liver x\n", "no known layout.*`layout='counts'`"),
+        ("c 7 9 3 9 liver x\n", "no known layout; add a header"),
         ("c 7 9 0 0\n", "no row has reads"),
         (MODKIT.replace("\tm\t", "\ta\t"), "called for 5mC"),
         ("c 7 8 33.3 3 9\n", "line 1: the percentage does not agree"),
