@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, divide, offsets
 
 
@@ -43,6 +44,13 @@ class Sites:
     @cached_property
     def _running_sums(self) -> tuple[Integers, Integers]:
         return offsets(self.methylated), offsets(self.total)
+
+    def levels(self, stretches: Integers) -> Floats:
+        """The level of each CpG in the intervals."""
+        is_inside = intervals.overlaps(
+            intervals.between(self.positions, self.positions + 1), stretches
+        )
+        return self.methylated[is_inside] / self.total[is_inside]
 
     def coverage(self, stretches: Integers) -> Coverage:
         """The intervals may overlap, and come in any order."""

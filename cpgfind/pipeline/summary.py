@@ -46,7 +46,7 @@ class Summary:
         self._composition = np.zeros(len(dna.Composition._fields), np.int64)
         self._criteria = Counter[str]()
         self._genes = Counter[str]()
-        self._coverage: dict[str, Integers] = {}  # By sample: a Coverage for each zone.
+        self._levels: dict[str, Floats] = {}  # By sample and zone: their sum and their number.
 
     @property
     def places(self) -> Integers:
@@ -101,8 +101,9 @@ class Summary:
         shores = intervals.intersect(intervals.subtract(near, found.called), found.scope)
         zones = found.rows, shores, intervals.subtract(found.scope, near)
         for sample, sites in found.sites.items():
-            sums = np.array([np.sum(sites.coverage(rows), axis=1) for rows in zones])
-            self._coverage[sample] = self._coverage.get(sample, 0) + sums
+            # Each CpG counts once. By depth, a spike-in or a collapsed repeat would sway a zone.
+            sums = np.array([(levels.sum(), len(levels)) for levels in map(sites.levels, zones)])
+            self._levels[sample] = self._levels.get(sample, 0) + sums
 
     def _add_longest(self, table: Table) -> None:
         rows = np.argsort(-table["length"], kind="stable")[:_LONGEST_LISTED]
@@ -116,7 +117,7 @@ class Summary:
         _, known, islands, island_bases = table.sum(axis=0).tolist()
         values = {name: np.concatenate(parts) for name, parts in self._values.items()}
         values = {name: column[~np.isnan(column)] for name, column in values.items()}
-        samples = {sample: _by_zone(sums) for sample, sums in self._coverage.items()}
+        samples = {sample: _by_zone(sums) for sample, sums in self._levels.items()}
         return self._provenance | {
             "islands": islands,
             "island_bases": island_bases,
@@ -153,10 +154,10 @@ class Summary:
         }
 
 
-def _by_zone(sums: Integers) -> dict[str, Any]:
+def _by_zone(sums: Floats) -> dict[str, Any]:
     return {
-        zone: {"level": _share(methylated, total), "covered_cpgs": cpgs}
-        for zone, (cpgs, methylated, total) in zip(_ZONES, sums.tolist(), strict=True)
+        zone: {"level": _share(levels, cpgs), "covered_cpgs": int(cpgs)}
+        for zone, (levels, cpgs) in zip(_ZONES, sums.tolist(), strict=True)
     }
 
 
@@ -172,7 +173,7 @@ def _in_json(table: Table) -> list[dict[str, Any]]:
     return [dict(zip(titles, map(shown, row), strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _share(part: int, whole: int) -> float | None:
+def _share(part: float, whole: float) -> float | None:
     return _rounded(part / whole) if whole else None
 
 

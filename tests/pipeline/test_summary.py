@@ -107,25 +107,35 @@ def test_methylation_in_islands_in_shores_and_elsewhere(shell):
     command = shell.write("a.fa", fasta(RECORDS)), "--methylation", "calls", "--layout", "counts"
     tiles = rows(shell.run("decode", "a.fa", "--flanks"))
 
-    def pooled(*places):
+    def level(*places, by_depth=False):
         inside = [
             c for c in calls for n, a, b, *_ in places if c.sequence == n and a <= c.position < b
         ]
-        return [sum(c.methylated for c in inside) / sum(c.total for c in inside), len(inside)]
+        weights = [c.total for c in inside] if by_depth else None
+        return [np.average([c.methylated / c.total for c in inside], weights=weights), len(inside)]
 
     (titles, *table), summary = summarised(shell, *command, "--format", "tsv")
     assert titles[-4:-2] == ("methylation", "covered_cpgs")
     for row in table:
-        assert row[-4:-2] == approx(pooled(row), abs=6e-5)
+        assert row[-4:-2] == approx(level(row, by_depth=True), abs=6e-5)
     zones = {"islands": ["island"], "shores": ["shore"], "elsewhere": ["shelf", "open_sea"]}
     for zone, kinds in zones.items():
-        expected = pooled(*(tile for tile in tiles if tile[3] in kinds))
+        expected = level(*(tile for tile in tiles if tile[3] in kinds))
         assert list(summary["methylation"][zone].values()) == approx(expected, abs=1e-6)
 
     name, start, end, _ = shore = next(tile for tile in tiles if tile[3] == "shore")
     bed, summary = summarised(shell, *command, "--region", f"{name}:{start + 1}-{end}")
     assert (bed, summary["methylation"]["islands"]["level"]) == ([], None)
-    assert list(summary["methylation"]["shores"].values()) == approx(pooled(shore), abs=1e-6)
+    assert list(summary["methylation"]["shores"].values()) == approx(level(shore), abs=1e-6)
+
+
+def test_a_deep_spike_in_does_not_sway_the_levels(shell, monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    records, counts = {"a": POOR * 9, "spike": POOR}, {"a": "9\t10", "spike": "0\t50000"}
+    cpgs = ((name, cpg) for name in records for cpg in re.finditer("CG", records[name]))
+    shell.write("calls", "".join(f"{n}\t{c.start()}\t{c.end()}\t{counts[n]}\n" for n, c in cpgs))
+    _, summary = summarised(shell, shell.write("a.fa", fasta(records)), "--methylation", "calls")
+    assert summary["methylation"]["elsewhere"]["level"] == approx(0.9 * 9 / 10)
 
 
 def test_a_late_mistake_leaves_no_summary(shell):
