@@ -31,10 +31,12 @@ from cpgfind.hmm.model import Model
 
 log = logging.getLogger(__name__)
 
-# Islands cover a few percent of a vertebrate genome. Part of a record, a short record or a short
-# input may have been chosen for its islands, as promoters and amplicons are, and is not judged.
-IMPLAUSIBLE_SHARE = 0.15
-_SHORTEST_JUDGED, _ENOUGH_TO_JUDGE = 20_000, 50_000
+# Islands cover a few percent of a vertebrate genome, but far more of some parts: in chicken's
+# microchromosomes, up to 50% of 60 kb, 26% of 500 kb and 15% of 3.6 Mb. These are the most that is
+# plausible, by the least number of bases judged.
+_MOST_SHARES = {50_000: 0.6, 500_000: 0.3, 5_000_000: 0.2}
+# A short record, or part of one, may have been chosen for its islands, and is not judged.
+_SHORTEST_JUDGED = 20_000
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class IslandCaller:
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
         self.floors = None if self.is_standard or options.threshold == 0 else model.floors
         self.count = self.covered = self._judged = self._judged_in_islands = 0
+        self._too_short = 0
 
     def reach(self, margin: int = 0) -> Reach:
         """What the islands within a margin of a region depend on."""
@@ -93,7 +96,9 @@ class IslandCaller:
             before, after = (intervals.locate(wholes, edge) for edge in edges)
             is_near = islands[1:, 0] - islands[:-1, 1] <= self.options.merge
             islands = intervals.join(islands, is_near & (before == after))
-        return islands[intervals.lengths(islands) >= self.min_length]
+        is_long = intervals.lengths(islands) >= self.min_length
+        self._too_short += len(batch.touching(islands[~is_long]))
+        return islands[is_long]
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
         threshold = self.threshold
@@ -122,11 +127,18 @@ class IslandCaller:
                 self._judge(batch, islands)
             yield batch, islands
             batch.release()
+        if self._too_short and not self.count:
+            message = (
+                "every island found was under %d bases, and so dropped; `min_length` lowers that"
+            )
+            log.info(message, self.min_length)
         if self.is_implausible:
             log.warning(
                 "islands cover %.0f%% of the long sequences, which is implausible: CpGs may not be "
-                "rare in this genome, or it may need a model of its own from `cpgfind train`",
+                "rare in this genome, or the model may not suit it%s",
                 100 * min(1, self._judged_in_islands / self._judged),
+                # The shipped models have names. One that the user has just trained has none.
+                "; `cpgfind train` fits one that does" if self.model.name else "",
             )
 
     def _judge(self, batch: Batch, islands: Integers) -> None:
@@ -140,8 +152,8 @@ class IslandCaller:
 
     @property
     def is_implausible(self) -> bool:
-        is_enough = self._judged >= _ENOUGH_TO_JUDGE
-        return is_enough and self._judged_in_islands > IMPLAUSIBLE_SHARE * self._judged
+        shares = (share for least, share in _MOST_SHARES.items() if self._judged >= least)
+        return any(self._judged_in_islands > share * self._judged for share in shares)
 
     @cached_property
     def log_odds(self) -> LogOdds:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpgfind.analysis.islands import IMPLAUSIBLE_SHARE
 from cpgfind.core import intervals
 from cpgfind.genome import dna
 from cpgfind.pipeline.summary import Summary
@@ -69,7 +68,6 @@ def _page(figures: dict[str, Any], summary: Summary) -> str:
         most_in_bin=most,
         shortest=summary.caller.shortest_unmerged,
         is_implausible=summary.caller.is_implausible,
-        implausible_share=IMPLAUSIBLE_SHARE,
         most_observed_expected=dna.MOST_OBSERVED_EXPECTED,
     )
 

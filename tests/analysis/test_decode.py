@@ -249,6 +249,19 @@ def test_an_implausible_share_of_islands_is_reported_once(shell):
     assert outcome.errors.count("\n") == outcome.errors.count("cpgfind train") == 1
     assert shell.attempt("decode", SLICE).errors == ""
     assert "implausible" in shell.attempt("decode", "a.fa", "--region=b", "--region=c").errors
+    shell.run("train", "rich.fa", "--method=viterbi", "--iterations=1", "-o", "mine.yaml")
+    errors = shell.attempt("decode", "a.fa", "-m", "mine.yaml").errors
+    assert ("implausible" in errors, "cpgfind train" in errors) == (True, False)
+
+
+def test_a_message_says_when_the_least_length_has_dropped_every_island(shell):
+    def errors(*texts):
+        records = {f"r{number}": text for number, text in enumerate(texts)}
+        return shell.attempt("decode", "-m", "durbin", shell.write("a.fa", fasta(records))).errors
+
+    short = "CGGCGCGCCG" * 15
+    assert "under 200 bases, and so dropped; --min-length" in errors(short)
+    assert errors(short, short * 2) == errors("AT" * 200) == ""
 
 
 def test_rules_for_dna_apply_to_dna_alone(shell):

@@ -258,11 +258,27 @@ def test_the_filled_histogram_is_this_run(shell):
     assert min(len(set(human)), len(set(mouse))) > 5
 
 
-@pytest.mark.parametrize(("length", "is_warned"), [(100_000, True), (2000, False)])
-def test_only_long_records_can_be_implausible(shell, length, is_warned):
-    text = RICH[24_000:34_000] * 10
+@pytest.mark.parametrize(
+    ("percent", "kilobases", "length", "is_warned"),
+    [
+        (70, 60, 20_000, True),
+        (70, 60, 2000, False),
+        (70, 40, 20_000, False),
+        (50, 400, 20_000, False),
+        (35, 500, 20_000, True),
+        (25, 4000, 20_000, False),
+        (25, 5000, 20_000, True),
+        (16, 5000, 20_000, False),
+    ],
+)
+def test_what_share_is_implausible_depends_on_the_length(
+    shell, percent, kilobases, length, is_warned
+):
+    text = ("CG" * 10 * percent).ljust(2000, "A") * (kilobases // 2)
     records = {f"r{at}": text[at : at + length] for at in range(0, len(text), length)}
-    outcome = shell.attempt("decode", shell.write("a.fa", fasta(records)), "--summary", "a.html")
+    outcome = shell.attempt(
+        "decode", shell.write("a.fa", fasta(records)), "--summary", "a.html", "-m", "durbin"
+    )
     assert ("implausible" in outcome.errors) == ("implausible" in shell.read("a.html")) == is_warned
 
 
