@@ -128,34 +128,39 @@ class FeatureRows:
         return is_mature
 
     def parts(self, transcripts: list[Transcript]) -> list[Parts]:
-        """Those that could say something new: they lie inside none of these with a known gene."""
+        """Those that could say something new: they lie inside none of these with a known gene.
+
+        There are millions, so neighbouring rows are fused. Of one transcript, exon 1 at 10-20,
+        exon 2 at 30-40 and exon 3 at 50-60 give two Parts: 10-20 and 30-60.
+        """
         rows = np.flatnonzero(self._roles == PART)
         owners = self._identifiers(rows, "transcript_id ", "Parent=", "gene_id ")
         is_new = ~self._lie_in(rows, owners, [each for each in transcripts if each.gene])
         rows, owners = rows[is_new], owners[is_new]
         if not len(rows):
             return []
-        genes, spans = self._identifiers(rows, "gene_id ", "geneID="), self._file.intervals[rows]
-        numbers = self._values(rows, "exon_number ").map(_exon_bit, int)
-        numbers *= self._types[rows].map("exon".__eq__, bool)
+        genes = self._identifiers(rows, "gene_id ", "geneID=")
+        exon_bits = self._values(rows, "exon_number ").map(_exon_bit, int)
+        exon_bits *= self._types[rows].map("exon".__eq__, bool)
 
-        # There are millions, so neighbours of one transcript are fused. Exon 1 stays apart, since
-        # the same identifier may begin anew beside it.
-        kinds = (
-            owners.choices,
-            genes.choices,
-            self._file.sequences.choices[rows],
-            self._strands[rows],
-        )
-        is_alone = (numbers == _exon_bit("1")) | ~owners.map(bool, bool)
-        is_apart = np.diff(kinds).any(axis=0) | is_alone[1:] | is_alone[:-1]
-        is_apart |= (abs(np.diff(spans[:, 0])) > LONGEST_INTRON) | (numbers[1:] & numbers[:-1] > 0)
-        firsts = np.flatnonzero(np.append(True, is_apart))
+        # The first row of each run stands for the run, and is stretched to span it.
+        firsts, spans = self._run_starts(rows, owners, genes, exon_bits), self._file.intervals[rows]
         self._file.intervals[rows[firsts], 0] = np.minimum.reduceat(spans[:, 0], firsts)
         self._file.intervals[rows[firsts], 1] = np.maximum.reduceat(spans[:, 1], firsts)
         names = self._values(rows[firsts], *_NAME_KEYS)
-        attributes = owners[firsts], names, genes[firsts], np.bitwise_or.reduceat(numbers, firsts)
-        return self._features(Parts, rows[firsts], *attributes)
+        exons = np.bitwise_or.reduceat(exon_bits, firsts)
+        return self._features(Parts, rows[firsts], owners[firsts], names, genes[firsts], exons)
+
+    def _run_starts(self, rows: Integers, owners: Text, genes: Text, exons: Integers) -> Integers:
+        """Which of the rows cannot be fused with the one before."""
+        sequences, strands = self._file.sequences.choices[rows], self._strands[rows]
+        changes_owner = np.diff((owners.choices, genes.choices, sequences, strands)).any(axis=0)
+        is_far = abs(np.diff(self._file.intervals[rows, 0])) > LONGEST_INTRON
+        repeats_exon = exons[1:] & exons[:-1] > 0
+        # Exon 1 stays apart, since the same identifier may begin anew beside it.
+        is_alone = (exons == _exon_bit("1")) | ~owners.map(bool, bool)
+        is_apart = changes_owner | is_far | repeats_exon | is_alone[1:] | is_alone[:-1]
+        return np.flatnonzero(np.append(True, is_apart))
 
     def _lie_in(self, rows: Integers, owners: Text, transcripts: list[Transcript]) -> Flags:
         sequences = self._file.sequences
