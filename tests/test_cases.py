@@ -219,3 +219,9 @@ def test_the_same_reads_from_six_programs(shell, file, layout):
     for options in ([], ["--layout", layout]):
         (island,) = islands(shell, "meth_genome.fa", "--methylation", file, *options)
         assert island["methylation"] == "0.0324"
+
+
+@pytest.mark.parametrize(("apart", "genes"), [(1000, 1), (1001, 2)])
+def test_transcripts_of_one_name_are_one_gene_up_to_a_kilobase_apart(shell, apart, genes):
+    text = f"g\t100\t200\tA\t0\t+\ng\t{200 + apart}\t5000\tA\t0\t+\n"
+    assert len(set(read_genes(shell.write("a.bed", text)).genes)) == genes

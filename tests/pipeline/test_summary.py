@@ -90,6 +90,15 @@ def test_the_classic_criteria(shell):
         assert 0 < summary["criteria"][key] == sum(meets) < len(table)
 
 
+def test_an_island_exactly_at_every_limit_meets_the_criteria():
+    text = "CG" * 9 + "G" * 51 + "C" * 51 + "A" * 120
+    assert composition(text) == {"gc_fraction": 0.5, "observed_expected": 0.6}
+    records = {"at": text, "gc_under": text + "A", "ratio_under": text.replace("A", "C", 1)}
+    options = {"method": "posterior", "threshold": 0}  # Each record is one island.
+    table = cpgfind.island_table(records, **options)
+    assert table["gardiner_garden"].tolist() == [True, False, False]
+
+
 def test_a_region_is_widened_to_hold_its_islands(shell):
     _, start, end, *_ = rows(shell.run("decode", "rich.fa"))[0]
     regions = [f"--region=rich:{start - 99}-{start + 1}", "--region=rich:1-1000"]
