@@ -31,7 +31,7 @@ _GROUPED = re.compile(r"[0-9]{1,3}( [0-9]{3})* [0-9]{1,3}( [0-9]{3})+( |$)")
 # A name, a sequence, a strand, four positions and the number of exons.
 _GENE_PREDICTION = re.compile(r"(\S+ ){2,3}[-+]( [0-9]+){5} [0-9]+,")
 # cpg_lh's own rows have a score before the name, and a percentage where UCSC's table has a length.
-_CPG_LH_ROW = re.compile(r"\S+( [0-9]+){3} CpG: [0-9]+ [0-9]+\.[0-9] \S+ \S+")
+_CPG_LH_ROW = re.compile(r"\S+( [0-9]+){3} CpG: [0-9]+ [0-9]+\.[0-9] ")
 
 
 class Columns(NamedTuple):
@@ -58,6 +58,8 @@ def find_columns(table: TableReader) -> Columns:
     rows = list(map(block.fields, range(min(len(block), ROWS_JUDGED))))
     if _is_gff(rows[0]):
         return GFF
+    if _CPG_LH_ROW.match(" ".join(rows[0])):
+        return CPG_LH
     _refuse_other_tables(block, rows[0])
     if header is None:
         return _untitled_columns(block, rows, table.has_tabs)
@@ -131,8 +133,6 @@ def _are_strands(rows: list[list[str]], column: int) -> bool:
 
 def _untitled_columns(block: Block, rows: list[list[str]], has_tabs: bool) -> Columns:
     """A sequence's name can be a number too, so a leading number proves nothing."""
-    if _CPG_LH_ROW.fullmatch(" ".join(rows[0])):
-        return CPG_LH
     if not has_tabs:
         _refuse_grouped_digits(block, rows)
     first, columns = rows[0], BED

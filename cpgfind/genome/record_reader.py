@@ -116,7 +116,7 @@ class _FlatFile(io.TextIOBase):
 
 def _without_annotations(lines: Iterable[str]) -> Iterator[str]:
     in_header = False
-    for line in (line.lstrip("\ufeff") for line in lines):
+    for line in (line.lstrip("\ufeff").replace("\N{NO-BREAK SPACE}", " ") for line in lines):
         in_header = in_header and not line.startswith(_AFTER_HEADER)
         if not in_header or line.startswith(_NAMING_LINES):
             yield line

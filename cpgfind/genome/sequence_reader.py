@@ -89,7 +89,7 @@ def _opening(
         if line.startswith(">"):
             return "fasta", line, number
         for file_format, opening in FLAT_FILE_OPENINGS.items():
-            if line.startswith(opening) and not is_fasta:
+            if _WIDE_SPACE.sub(" ", line).startswith(opening) and not is_fasta:
                 return file_format, line, number
         if line.startswith("@"):
             raise FileError(source, "this looks like FASTQ; convert it to FASTA", number)

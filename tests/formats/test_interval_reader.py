@@ -75,6 +75,7 @@ def test_a_variant_gives_the_model_of_the_clean_file(shell, name):
         ("585 chr1 100 200 CpG: 32", "chr1"),
         ("20\t 101\t 200\t 289\t CpG: 28\t 62.3\t 0.82\t 0.91", "20"),
         ("585\t20\t100\t200\tCpG: 28\t100\t28\t62", "20"),
+        ("chrom\tstart\tend\nc\t101\t200\t289\tCpG: 28\t62.3\t0.82\t0.91\tnote", "c"),
         ("track 100 200", "track"),
         ("a,b,c\t100\t200", "a,b,c"),
     ],

@@ -92,6 +92,7 @@ SAME_AS_CLEAN = {
     "a.embl": flat_file("embl"),
     "a.2bit": two_bit(),
     "genbank.txt": flat_file("genbank"),
+    "web_page.txt": flat_file("genbank").replace(" ", "\N{NO-BREAK SPACE}"),
     "embl.txt": flat_file("embl"),
     "2bit.dat": gzip.compress(two_bit()),
     "no_accession.gb": re.sub("(ACCESSION|VERSION  )   .*", r"\1   .", flat_file("genbank")),
