@@ -225,3 +225,9 @@ def test_the_same_reads_from_six_programs(shell, file, layout):
 def test_transcripts_of_one_name_are_one_gene_up_to_a_kilobase_apart(shell, apart, genes):
     text = f"g\t100\t200\tA\t0\t+\ng\t{200 + apart}\t5000\tA\t0\t+\n"
     assert len(set(read_genes(shell.write("a.bed", text)).genes)) == genes
+
+
+@pytest.mark.parametrize("stock", ["Exported File", "New_DNA", "Untitled", "Untitled_Sequence"])
+def test_the_stock_names_of_other_editors(shell, stock):
+    shell.write("my clone.gb", shell.read("cloneA.gb").replace("Exported", stock))
+    assert shell.run("decode", "my clone.gb").startswith("my_clone\t")

@@ -262,6 +262,8 @@ def test_a_message_says_when_the_least_length_has_dropped_every_island(shell):
     short = "CGGCGCGCCG" * 15
     assert "under 200 bases, and so dropped; --min-length" in errors(short)
     assert errors(short, short * 2) == errors("AT" * 200) == ""
+    shell.write("a.fa", fasta({"a": short + "AT" * 500}))
+    assert shell.attempt("decode", "-m", "durbin", "a.fa", "--region", "a:900-").errors == ""
 
 
 def test_rules_for_dna_apply_to_dna_alone(shell):

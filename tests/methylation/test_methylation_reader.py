@@ -115,6 +115,11 @@ def test_a_mean_probability_need_not_be_of_whole_reads(shell):
     assert read(shell, "c 7 + CpG 0.9 2 0.1 0.8\n") == [("c", 7, 1, 2, 2)]
 
 
+def test_a_cgmap_counts_from_1_where_either_origin_hits_a_cpg(shell):
+    (call,) = placed(shell.write("calls", "c G 4 CG CG 0.33 3 9\n"), {"c": "AACGCGAA"})
+    assert call.position == 2
+
+
 def test_the_option_allows_further_columns(shell):
     assert read(shell, "c 7 9 3 9 liver x\n", "counts") == [("c", 7, 0, 3, 9)]
 

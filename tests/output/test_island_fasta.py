@@ -54,6 +54,7 @@ GENOME = fasta({"chr1": POOR})
         ("decode", "a.fa", GENOME.encode()),
         ("decode --format fasta", "a.fa", f"\ufeff# mine\n\n{GENOME}".encode()),
         ("decode", "a.fa", GENOME.replace("chr1", "NC_1.2:1-3000 Homo sapiens").encode()),
+        ("decode", "a.fa", b">a\nACGT\n>b:1-4\nACGT\n"),
         ("decode", "a.fa.gz", gzip.compress(GENOME.encode())),
         ("posterior", "a.fsa", GENOME.encode()),
         ("score", "a.txt", POOR.lower().encode()),

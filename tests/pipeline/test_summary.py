@@ -330,3 +330,9 @@ def test_a_mask_leaves_the_known_bases_as_they_are(shell, method):
     _, summary = summarised(shell, "a.fa", "--mask", "--method", method)
     assert summary["known_bases"] == summary["sequences"][0]["known_bases"] == len(text) - 50
     assert summary["genome"] == approx(composition(text.upper()), abs=1e-6)
+
+
+def test_a_mask_does_not_make_a_share_implausible(shell):
+    shell.write("a.fa", fasta({"a": ("CG" * 500 + "a" * 3000) * 60}))
+    outcome = shell.attempt("decode", "a.fa", "--mask", "-m", "durbin")
+    assert (len(rows(outcome.output)), outcome.errors) == (60, "")
