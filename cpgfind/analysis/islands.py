@@ -70,7 +70,7 @@ class IslandCaller:
         own_min_length = LEAST_LENGTHS.get(options.method, model.min_length)
         self.min_length = own_min_length if options.min_length is None else options.min_length
         # A definition applies its least length before merging too. The option can only lower that.
-        self.shortest_unmerged = max(1, min(own_min_length, self.min_length))
+        self.shortest_unmerged = max(1, int(min(own_min_length, self.min_length)))
         # What fails the floors has a probability of 0, which only a threshold of 0 lets through.
         self.floors = None if self.is_standard or options.threshold == 0 else model.floors
         self.count = self.covered = self._judged = self._judged_in_islands = 0

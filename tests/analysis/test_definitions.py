@@ -135,7 +135,7 @@ def test_the_least_length_can_be_lowered(method, shortest):
     records = {f"r{number}": patchwork(random) for number in range(20)}
     records |= {f"cg{size}": "CG" * size for size in (1, 49, 50, 75, 100, 149, 150)}
     wanted = expected(method, records, max(1, shortest))
-    found = spans(cpgfind.decode(records, method=method, min_length=shortest))
+    found = spans(cpgfind.decode(records, method=method, min_length=float(shortest)))
     assert found == wanted != expected(method, records)
 
 
