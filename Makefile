@@ -1,6 +1,6 @@
 # make demo    decode the bundled slice of human chr20
 # make test    run ruff, mypy and pytest
-# make batch   IN=genomes OUT=results [MODEL=mammal]: a BED and a bedGraph for each FASTA
+# make batch   IN=genomes OUT=results [MODEL=name, file or train]: a BED and a bedGraph for each FASTA
 # make wheel   build the source package, and a wheel that installs without a compiler, in dist/
 # make models  DATA=folder: train the shipped models again
 # make bench   DATA=folder: time and memory beside other tools
@@ -10,7 +10,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CPGFIND ?= $(BIN)/cpgfind
-MODEL ?= mammal
+MODEL ?=
 IN ?= genomes
 OUT ?= results
 
@@ -129,20 +129,36 @@ ifneq ($(words $(STEMS)),$(words $(sort $(STEMS))))
 $(error two files in $(IN) differ only in their ending, and would share their results)
 endif
 
+# MODEL=train gives each genome a model of its own. With no MODEL none is named, so that cpgfind
+# can refuse a genome that its default does not suit.
+model_option = $(if $(MODEL),-m '$(or $(call own_model,$(1)),$(MODEL))')
+ifeq ($(MODEL),)
+MODEL_CONTENT = echo default && $(CPGFIND) models mammal
+else ifeq ($(MODEL),train)
+MODEL_CONTENT = echo train
+own_model = $(OUT)/$(1).yaml
+else
+MODEL_CONTENT = if test -f '$(MODEL)'; then cat '$(MODEL)'; else $(CPGFIND) models '$(MODEL)'; fi
+endif
+
 # This changes only when the model's content does, whatever its name or its date.
 $(OUT)/.model: FORCE $(READY)
 	@mkdir -p $(OUT)
-	@{ if test -f '$(MODEL)'; then cat '$(MODEL)'; else $(CPGFIND) models '$(MODEL)'; fi; } > $@.new \
-		|| { rm $@.new; exit 1; }
+	@{ $(MODEL_CONTENT); } > $@.new || { rm $@.new; exit 1; }
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 define GENOME_RULES
-$(OUT)/$(2).bed: $(1) $(OUT)/.model
+$(OUT)/$(2).bed: $(1) $(OUT)/.model $(call own_model,$(2))
 	@rm -f $$@
-	$(CPGFIND) decode --quiet -m '$(MODEL)' $$< -o $$@
-$(OUT)/$(2).bedGraph: $(1) $(OUT)/.model
+	$(CPGFIND) decode --quiet $(call model_option,$(2)) $$< -o $$@
+$(OUT)/$(2).bedGraph: $(1) $(OUT)/.model $(call own_model,$(2))
 	@rm -f $$@
-	$(CPGFIND) posterior --quiet -m '$(MODEL)' $$< -o $$@
+	$(CPGFIND) posterior --quiet $(call model_option,$(2)) $$< -o $$@
+ifeq ($(MODEL),train)
+$(OUT)/$(2).yaml: $(1) | $(OUT)/.model
+	@rm -f $(OUT)/$(2).bed $(OUT)/$(2).bedGraph
+	$(CPGFIND) train $$< -o $$@
+endif
 batch: $(OUT)/$(2).bed $(OUT)/$(2).bedGraph
 endef
 $(foreach genome,$(GENOMES),$(eval $(call GENOME_RULES,$(genome),$(call stem,$(genome)))))

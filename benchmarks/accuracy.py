@@ -10,10 +10,10 @@ import numpy as np
 
 import cpgfind
 from benchmarks import accuracy_callers as callers
+from benchmarks import accuracy_fish
 from benchmarks import accuracy_short_records as short_records
 from benchmarks import accuracy_training as training
 from benchmarks.accuracy_picture import Panel, draw
-from benchmarks.accuracy_zebrafish import zebrafish
 from benchmarks.chromosomes import SHIPPED, TRUTHS, Chromosome, Rows, two_fold
 from benchmarks.measure import print_table
 from cpgfind.core import intervals
@@ -115,8 +115,7 @@ def report(data: Path, picture: Path | None, scratch: Path) -> None:
     header = ["Chromosome", "Track", "Regions", "Median length"]
     print_table("Truths", header, truth_sizes(chromosomes))
     compare_callers(chromosomes, picture)
-    header = ["Caller", "Starts (each half)", "Background (each half)"]
-    print_table("Zebrafish", header, zebrafish(data, scratch))
+    accuracy_fish.report(data, scratch)
     train_on_awkward_input(chromosomes, scratch)
     call_short_records(chromosomes)
     print_table("Calibration", ["Probability", "kb", "Unmethylated"], calibration(chr22))

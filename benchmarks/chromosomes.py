@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 import cpgfind
 from cpgfind import Accuracy, Model
 from cpgfind.analysis.evaluation import Truth
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
+from cpgfind.formats.input_streams import open_text
 from cpgfind.formats.interval_reader import read_labels
 from cpgfind.genome.batch import Batch
 
@@ -39,6 +41,11 @@ def mutated(bases: bytes, rate: float, random: np.random.Generator) -> bytes:
     places = places[letters[places] != ord("N")]
     letters[places] = random.choice(np.frombuffer(b"ACGT", np.uint8), len(places))
     return letters.tobytes()
+
+
+def read_records(path: Path) -> dict[str, bytes]:
+    with open_text(str(path)) as file:
+        return {title.split()[0]: text.upper().encode() for title, text in SimpleFastaParser(file)}
 
 
 class Chromosome:

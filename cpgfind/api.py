@@ -14,7 +14,7 @@ from cpgfind.analysis import evaluation, simulation
 from cpgfind.analysis.evaluation import Accuracy
 from cpgfind.analysis.islands import IslandOptions
 from cpgfind.core.arrays import Floats
-from cpgfind.core.options import DEFAULT_MODEL, PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, require_range
+from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, require_range
 from cpgfind.core.progress import Progress, unreported
 from cpgfind.core.tables import Table, as_arrays
 from cpgfind.core.threads import thread_count
@@ -140,7 +140,7 @@ def _rows(kind: Callable[..., Row], tables: Iterable[Table]) -> list[Row]:
 
 def decode(
     sequences: Source,
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource | None = None,
     *,
     method: str = "viterbi",
     threshold: float | None = None,
@@ -159,7 +159,7 @@ def decode(
 
 def _search(
     sequences: Source,
-    model: ModelSource,
+    model: ModelSource | None,
     *,
     genes: FilePath | None = None,
     methylation: MethylationSource = (),
@@ -177,7 +177,7 @@ def _search(
 
 
 def island_table(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
+    sequences: Source, model: ModelSource | None = None, **options: Unpack[SearchOptions]
 ) -> dict[str, NDArray[Any]]:
     """The islands and their statistics, as the columns of the TSV: ready for a data frame."""
     search = _search(sequences, model, **options)
@@ -185,7 +185,7 @@ def island_table(
 
 
 def gene_table(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
+    sequences: Source, model: ModelSource | None = None, **options: Unpack[SearchOptions]
 ) -> dict[str, NDArray[Any]]:
     """Each of the `genes` with its nearest island, as `cpgfind decode --gene-table` writes them."""
     if not options.get("genes"):
@@ -196,7 +196,7 @@ def gene_table(
 
 
 def summary(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, **options: Unpack[SearchOptions]
+    sequences: Source, model: ModelSource | None = None, **options: Unpack[SearchOptions]
 ) -> dict[str, Any]:
     """The figures of the run, as `cpgfind decode --summary` writes them in JSON."""
     search = _search(sequences, model, summarise=True, **options)
@@ -206,7 +206,7 @@ def summary(
 
 def plot(
     sequences: Source,
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource | None = None,
     *,
     region: str | None = None,
     compare: str | Iterable[str] = (),
@@ -229,7 +229,7 @@ def plot(
 
 def flanks(
     sequences: Source,
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource | None = None,
     *,
     min_cpg: float | None = None,
     min_gc: float | None = None,
@@ -243,7 +243,7 @@ def flanks(
 
 def state_path(
     sequences: Source,
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource | None = None,
     *,
     min_cpg: float | None = None,
     min_gc: float | None = None,
@@ -255,7 +255,7 @@ def state_path(
 
 def posterior(
     sequences: Source,
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource | None = None,
     *,
     min_cpg: float | None = None,
     min_gc: float | None = None,
@@ -266,7 +266,7 @@ def posterior(
 
 
 def score(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, threads: int | None = None
+    sequences: Source, model: ModelSource | None = None, *, threads: int | None = None
 ) -> list[Score]:
     """Score each record. Log probabilities are in nats."""
     tables = Pipeline(sequences, model, threads=threads).scores()
@@ -276,7 +276,7 @@ def score(
 
 
 def trellis(
-    sequences: Source, model: ModelSource = DEFAULT_MODEL, *, region: str | None = None
+    sequences: Source, model: ModelSource | None = None, *, region: str | None = None
 ) -> dict[str, NDArray[Any]]:
     """The Viterbi, forward and backward tables of a record or a region, as the TSV's columns."""
     return as_arrays(list(Pipeline(_within(sequences, region), model).trellis()))
@@ -284,7 +284,7 @@ def trellis(
 
 def sample(
     sequences: Source,
-    model: ModelSource = DEFAULT_MODEL,
+    model: ModelSource | None = None,
     *,
     count: int = 1,
     seed: int = 0,

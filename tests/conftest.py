@@ -1,3 +1,4 @@
+import re
 from typing import NamedTuple
 
 import pytest
@@ -43,10 +44,11 @@ class Shell:
         before = set(self.folder.iterdir())
         outcome = self.attempt(*arguments, "-o", "unwanted")
         assert outcome.status == 1, outcome
-        assert outcome.errors.startswith("cpgfind: error: ")
-        assert outcome.errors.count("\n") == 1
+        error = re.sub("^cpgfind: training by .*\n", "", outcome.errors)
+        assert error.startswith("cpgfind: error: ")
+        assert error.count("\n") == 1
         assert set(self.folder.iterdir()) == before
-        return outcome.errors
+        return error
 
 
 @pytest.fixture

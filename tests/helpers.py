@@ -33,6 +33,29 @@ def fasta(records, width=60):
     )
 
 
+def random_dna(length, observed_expected=1, gc=0.5, seed=0):
+    """Independent bases, in which all but a share of the CpGs have then become GpC."""
+    random = np.random.default_rng(seed)
+    shares = np.array([1 - gc, gc, gc, 1 - gc]) / 2
+    bases = random.choice(np.frombuffer(b"ACGT", np.uint8), length, p=shares)
+    wanted = observed_expected * length * (gc / 2) ** 2
+    for _ in range(20):  # A swap can make a new CpG beside it.
+        cpgs = np.flatnonzero((bases[:-1] == ord("C")) & (bases[1:] == ord("G")))
+        lost = random.permutation(cpgs)[int(wanted) :]
+        bases[lost], bases[lost + 1] = ord("G"), ord("C")
+    return bases.tobytes().decode()
+
+
+def made_up_genome(islands, observed_expected=0.38, gc=0.4, island_gc=0.4, seed=0):
+    """By default a fish's. Each 10 kb ends in an island of 1 kb. Returns the bases and islands."""
+    rest = random_dna(9000 * islands, observed_expected, gc, seed)
+    rich = random_dna(1000 * islands, 1, island_gc, seed + 1)
+    text = "".join(
+        rest[9000 * n : 9000 * (n + 1)] + rich[1000 * n : 1000 * (n + 1)] for n in range(islands)
+    )
+    return text, [(end - 1000, end) for end in range(10_000, len(text) + 1, 10_000)]
+
+
 def rows(text):
     """Tab-separated lines, with numbers as numbers."""
 

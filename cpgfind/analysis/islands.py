@@ -102,7 +102,9 @@ class IslandCaller:
 
     def _runs(self, batch: Batch) -> Iterator[Integers]:
         threshold = self.threshold
-        stretches = eligible(batch, batch.wanted_segments, self.floors, self.engine.threads)
+        stretches = batch.wanted_segments
+        if self.floors:
+            stretches = eligible(batch, stretches, self.model, self.engine.threads)
         if self.options.method == "viterbi":
             return self.engine.viterbi(batch.symbols, stretches)
 

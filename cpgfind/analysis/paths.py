@@ -66,8 +66,7 @@ class Walker:
 
     def pieces(self, batch: Batch) -> Integers:
         """The wanted segments, cut where eligibility changes: (start, end, record, is eligible)."""
-        floors, threads = self._engine.model.floors, self._engine.threads
-        inside = eligible(batch, batch.wanted_segments, floors, threads)
+        inside = eligible(batch, batch.wanted_segments, self._engine.model, self._engine.threads)
         outside = intervals.subtract(batch.wanted_segments, inside)
         flags = np.repeat([1, 0], [len(inside), len(outside)])
         pieces = np.column_stack((np.concatenate((inside, outside)), flags))

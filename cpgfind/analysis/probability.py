@@ -36,7 +36,7 @@ def level_runs(pieces: Integers, values: Floats, scale: float = 1) -> Integers:
 
 
 def _eligible(engine: Engine, batch: Batch, segments: Integers) -> Integers:
-    return eligible(batch, segments, engine.model.floors, engine.threads)
+    return eligible(batch, segments, engine.model, engine.threads)
 
 
 def track(engine: Engine, batch: Batch, options: TrackOptions) -> Iterator[Integers]:

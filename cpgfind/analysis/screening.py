@@ -1,60 +1,101 @@
-"""Tell the user of the sequence that gets no island because it is not depleted of CpG."""
+"""Report the sequence that can have no island, and stop on input that the model cannot call."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from cpgfind.analysis.genome_kind import Census
 from cpgfind.core import intervals
 from cpgfind.errors import CpgfindError
-from cpgfind.genome import dna
+from cpgfind.genome import depletion
 from cpgfind.genome.batch import Batch
 
 log = logging.getLogger(__name__)
 
 _NEARLY_ALL = 0.9
 _NAMES_SHOWN = 5
-_NOT_DEPLETED = f"not depleted of CpG (observed/expected over {dna.MOST_OBSERVED_EXPECTED})"
+_MANY_RECORDS = 10
 
 
 class Screen:
-    """Keeps count over the batches of an input."""
+    """Keeps count over the batches of an input. `ceiling` is the model's."""
 
-    def __init__(self) -> None:
+    def __init__(self, ceiling: float, looks_for_fish: bool = False) -> None:
+        self._ceiling, self._looks_for_fish = ceiling, looks_for_fish
+        self._not_depleted = f"not depleted of CpG (observed/expected over {ceiling:g})"
         self._names: list[str] = []
-        self._undepleted = self._searched = 0
+        self._undepleted = self._searched = self._too_short = 0
         self._is_whole = True
+        self.census = Census()
 
     def add(self, batch: Batch) -> None:
-        found = batch.clipped(batch.undepleted)
+        undepleted = batch.undepleted(self._ceiling)
+        found = batch.clipped(undepleted)
         self._names += dict.fromkeys(batch.places(found)["chrom"].tolist())
+        is_judged = batch.lengths[batch.segments[:, 2]] >= depletion.SHORTEST_RECORD
         self._undepleted += intervals.total(found)
         self._searched += intervals.total(batch.segments)
+        self._too_short += intervals.total(batch.clipped(batch.segments[~is_judged]))
         self._is_whole &= batch.wanted is None
+        if self._looks_for_fish and not self.census.is_settled:
+            hosts_dna = intervals.subtract(batch.segments[is_judged], undepleted)
+            self.census = self.census.including(batch.symbols, hosts_dna)
 
     @property
     def is_nearly_all(self) -> bool:
         """A region is no evidence of what the rest of the input is."""
-        return self._is_whole and self._undepleted > _NEARLY_ALL * self._searched
+        judged = self._searched - self._too_short
+        is_most = 2 * self._undepleted > self._searched
+        return self._is_whole and is_most and self._undepleted > _NEARLY_ALL * judged
 
-    def warn(self, consequence: str) -> None:
-        if self._names:
-            others = len(self._names) - _NAMES_SHOWN
-            names = ", ".join(self._names[:_NAMES_SHOWN]) + f" and {others:,} more" * (others > 0)
-            log.warning(
-                "%s bases are %s, and %s. They may be a contaminant or a tandem array, "
-                "and are in %s",
-                *(f"{self._undepleted:,}", _NOT_DEPLETED, consequence, names),
+    @property
+    def is_fish(self) -> bool:
+        return self.census.is_fish and not self.is_nearly_all
+
+    def require_depletion(self, advice: str) -> None:
+        if self.is_nearly_all:
+            raise CpgfindError(
+                f"nearly all of the input is {self._not_depleted}, as in most bacteria and "
+                f"insects, so it has no CpG islands. {advice}"
             )
 
+    def report(self, consequence: str) -> None:
+        if not self._names:
+            return
+        others = len(self._names) - _NAMES_SHOWN
+        names = ", ".join(self._names[:_NAMES_SHOWN]) + f" and {others:,} more" * (others > 0)
+        if len(self._names) >= _MANY_RECORDS and self._too_short:
+            names += (
+                f". Records of under {depletion.SHORTEST_RECORD:,} bases cannot be judged, so some "
+                "of the same origin may remain"
+            )
+        log.warning(
+            "%s bases are %s, and %s. They may be a contaminant or a tandem array, and are in %s",
+            *(f"{self._undepleted:,}", self._not_depleted, consequence, names),
+        )
 
-def screened(batches: Iterable[Batch], may_refuse: bool = True) -> Iterator[Batch]:
-    """Pass on the batches, and give the verdict after the last."""
-    screen = Screen()
+
+def screened(batches: Iterable[Batch], screen: Screen, paths: Sequence[str]) -> Iterator[Batch]:
+    """Pass on the batches, and give the verdict. While they look like a fish's, they are held."""
+    held: list[Batch] = []
     for batch in batches:
         screen.add(batch)
-        yield batch
-    if screen.is_nearly_all and may_refuse:
+        if not screen.is_fish:
+            yield from [*held, batch]
+            held.clear()
+        elif screen.census.is_settled:
+            break
+        else:
+            held.append(replace(batch))  # A copy keeps its bases.
+    if screen.is_fish:
+        genome = shlex.quote(paths[0]) if len(paths) == 1 and paths[0] != "-" else "genome.fa"
         raise CpgfindError(
-            f"nearly all of the input is {_NOT_DEPLETED}, as in most bacteria and insects, so it "
-            "has no CpG islands. To decode it all the same, set `min_cpg` and `min_gc` to 0"
+            "this genome is like a fish's: even its AT-rich DNA has kept many CpGs, and the "
+            "default model would find its islands little better than chance. Run "
+            f"`cpgfind train {genome} -o species.yaml`, and then "
+            f"`cpgfind decode {genome} -m species.yaml`; the other commands take the same -m. "
+            "To use the default model all the same, give `model='mammal'`"
         )
-    screen.warn("get no island")
+    screen.require_depletion("To decode it all the same, set `min_cpg` and `min_gc` to 0")
+    screen.report("get no island")

@@ -89,7 +89,7 @@ def fasta_option(help: str) -> Decorator:
 
 fasta = click.argument("fasta", nargs=-1, required=True, type=INPUT)
 model = model_option(
-    "-m", "--model", default=DEFAULT_MODEL, help="A shipped model or a model file."
+    "-m", "--model", help=f"A shipped model or a model file.  [default: {DEFAULT_MODEL}]"
 )
 _WRITE_HERE = "Write to this file, whose name chooses the format and compression"
 output = file_option("-o", "--output", default=["-"], help=f"{_WRITE_HERE}.")
@@ -152,8 +152,8 @@ calling = together(
         "--min-length",
         type=int,
         metavar="N",
-        help="Drop shorter islands, after merging.  [default: the model's, 200 for CpG models; "
-        "none for a standard definition]",
+        help="Drop shorter islands, after merging.  [default: the model's, 200 for CpG models, "
+        "or the standard definition's]",
     ),
     click.option(
         "--merge",

@@ -98,6 +98,13 @@ def split(intervals: Integers, size: int | Integers, origins: Integers) -> Integ
     return parts
 
 
+def even_sample(stretches: Integers, longest: int, bases: int) -> Integers:
+    """About this many bases, in pieces from all along the stretches."""
+    pieces = split(stretches[:, :2], longest, stretches[:, 0])
+    share = min(1, bases / max(1, total(pieces)))
+    return pieces[np.diff(np.floor(np.arange(len(pieces) + 1) * share)) > 0]
+
+
 def numbered(intervals: Integers) -> Integers:
     """The intervals with their row numbers as a third column, to trace parts back to them."""
     return np.column_stack((intervals[:, :2], np.arange(len(intervals))))

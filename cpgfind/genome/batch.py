@@ -41,6 +41,7 @@ class Batch:
     # Under a mask: every run, long enough to be hidden or not.
     lower_case: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
     before_mask: Symbols | None = None  # Hiding a base erases it from `symbols`.
+    outside_length: int = 0  # How many more bases the input is known to have.
 
     @cached_property
     def lengths(self) -> Integers:
@@ -73,9 +74,17 @@ class Batch:
         return {alias: own[name] for alias, name in self.aliases.items()} | own
 
     @cached_property
-    def undepleted(self) -> Integers:
+    def _judged(self) -> depletion.Judged:
+        length = self.outside_length + int(self.lengths.sum())
+        return depletion.judge(self.symbols, self.records[self.filled_records], length)
+
+    def undepleted(self, ceiling: float) -> Integers:
         """For DNA in the alphabet ACGT: where it is too rich in CpG to have islands."""
-        return depletion.undepleted(self.symbols, self.records, self.segments)
+        return intervals.intersect(self._judged.above(ceiling), self.segments)
+
+    def searchable(self, segments: Integers, ceiling: float) -> Integers:
+        """The parts of some segments that could have islands."""
+        return intervals.subtract(segments, self.undepleted(ceiling))
 
     @cached_property
     def wanted_segments(self) -> Integers:

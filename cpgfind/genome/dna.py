@@ -18,8 +18,6 @@ SHORTEST_GAP = 10
 # Islands often hold short simple repeats, which are masked too. A stretch shorter than the
 # shortest island cannot make one by itself, and an Alu of 300 bases is still hidden.
 SHORTEST_MASKED_GAP = 200
-# Vertebrates are at 0.2 to 0.6, and a genome that does not methylate CpG is near 1.
-MOST_OBSERVED_EXPECTED = 0.8
 
 
 class Composition(NamedTuple):

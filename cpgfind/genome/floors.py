@@ -16,12 +16,12 @@ from cpgfind.hmm.symbols import Symbols
 _TASK_LENGTH = 1 << 23
 
 
-def eligible(batch: Batch, segments: Integers, floors: Floors | None, threads: int) -> Integers:
+def eligible(batch: Batch, segments: Integers, model: Model, threads: int) -> Integers:
     """The eligible stretches of the segments, with the segments' further columns."""
-    if floors is None:
+    if model.floors is None:
         return segments
-    depleted = intervals.subtract(segments, batch.undepleted)
-    return in_rich_windows(batch.symbols, depleted, floors, threads)
+    depleted = batch.searchable(segments, model.ceiling)
+    return in_rich_windows(batch.symbols, depleted, model.floors, threads)
 
 
 def in_rich_windows(symbols: Symbols, segments: Integers, floors: Floors, threads: int) -> Integers:

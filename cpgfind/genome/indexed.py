@@ -13,7 +13,7 @@ from cpgfind.core.arrays import Integers, offsets
 from cpgfind.genome import depletion, dna
 from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder
-from cpgfind.genome.floors import eligible
+from cpgfind.genome.floors import in_rich_windows
 from cpgfind.genome.regions import Reach, Regions
 from cpgfind.genome.sequence_index import Index, UnfitIndexError, open_index
 from cpgfind.genome.sequence_reader import PIECE_SIZE, Piece
@@ -53,7 +53,7 @@ def indexed_batches(
     new_builder: Callable[[int], BatchBuilder],
 ) -> Iterator[Batch]:
     """A batch for each record that a region is on, and one without bases for those between."""
-    ordinals = np.zeros(1, np.int64)
+    ordinals, length = np.zeros(1, np.int64), sum(int(index.lengths.sum()) for index in indexes)
     for index in indexes:
         ordinals, count = ordinals[-1] + offsets(index.lengths > 0), len(index.names)
         wanted = regions.on(dict(zip(index.names, range(count), strict=True)), index.lengths)
@@ -64,7 +64,7 @@ def indexed_batches(
             if record < count:
                 own = intervals.union(wanted[wanted[:, 2] == record])
                 own_builder = partial(new_builder, int(ordinals[record]))
-                yield _around(index, record, own, reach, own_builder)
+                yield _around(index, record, own, reach, own_builder, length)
             done = record + 1
 
 
@@ -84,6 +84,7 @@ def _around(
     wanted: Integers,
     reach: Reach | None,
     new_builder: Callable[[], BatchBuilder],
+    input_length: int,
 ) -> Batch:
     """Read ever more around the regions, until it is enough. Without a `reach`, only all is."""
     length = int(index.lengths[record])
@@ -92,7 +93,7 @@ def _around(
         parts = intervals.widened(wanted, margin).clip(0, length)
         batch = _load(index, record, parts, new_builder())
         origin = batch.records[0, 0]
-        batch.wanted = wanted + origin
+        batch.wanted, batch.outside_length = wanted + origin, input_length - length
         unread = intervals.subtract(batch.records, parts + origin)
         if reach is None or not len(unread) or _is_enough(batch, unread, reach):
             return batch
@@ -126,7 +127,9 @@ def _is_enough(batch: Batch, unread: Integers, reach: Reach) -> bool:
     """
     assert batch.wanted is not None
     near = intervals.widened(batch.wanted, reach.margin)
-    stretches = eligible(batch, batch.segments, reach.floors, threads=1)
+    stretches = batch.segments
+    if reach.floors:
+        stretches = in_rich_windows(batch.symbols, stretches, reach.floors, threads=1)
     chains = intervals.union(np.concatenate((intervals.widened(stretches, reach.merge + 1), near)))
     depended_on = chains[intervals.overlaps(chains, near)]
     doubtful = intervals.widened(unread, _doubtful_length(reach))

@@ -76,10 +76,11 @@ class Sequences:
         regions.require_found()
 
     def _streamed(self, alphabet: str, threads: int, regions: Regions) -> Iterator[Batch]:
-        known, has_lower_case = 0, False
+        known, length, has_lower_case = 0, 0, False
         pieces = self._pieces(alphabet, threads)
         for batch in read_ahead(self._read(alphabet, pieces, BATCH_LENGTH), threads):
-            known += batch.known_length
+            batch.outside_length = length
+            known, length = known + batch.known_length, length + int(batch.lengths.sum())
             has_lower_case |= len(batch.lower_case) > 0
             if self.regions:
                 wanted = regions.on(batch.numbers, batch.lengths)

@@ -14,6 +14,8 @@ from cpgfind.errors import ModelError
 MAX_STATES = 50_000
 MAX_TRANSITIONS = 500_000
 MOST_CPG = 0.5
+# Of observed/expected CpG. Most vertebrates are at 0.2 to 0.6, and unmethylated genomes near 1.
+USUAL_CEILING = 0.8
 FLOORS_NEED = "a model with the alphabet ACGT, in that order, and with background states"
 # Up to here a dense solver takes less time than importing a sparse one.
 _DENSE_SOLVER_STATES = 1024
@@ -82,6 +84,7 @@ class Model:
     min_length: int = 1
     floors: Floors | None = None
     end_bonus: float = 1  # With floors, the weight of a path for each true end in an island
+    ceiling: float = USUAL_CEILING  # With floors, the most observed/expected of depleted DNA
     factors: Factors | None = None
     name: str = ""
     description: str = ""

@@ -18,6 +18,7 @@ from cpgfind.hmm.model import (
     MAX_STATES,
     MAX_TRANSITIONS,
     MOST_CPG,
+    USUAL_CEILING,
     Factors,
     Floors,
     Model,
@@ -27,13 +28,14 @@ from cpgfind.model_file.chain_table import read_table
 from cpgfind.model_file.yaml_nodes import plain_data, read_nodes
 from cpgfind.model_file.yaml_values import ValueReader
 
-FORMAT = 3
+FORMAT = 4
 DEFAULT_ALPHABET = chains.BASES
 _ROW_TOLERANCE = 0.005
 _GREATEST_BONUS = 1e20
 _LONGEST_WINDOW = 100_000
+_HIGHEST_CEILING = 100
 _COMMON_KEYS = ("format", "name", "description", "training", "start")
-_CALLING_KEYS = ("min_length", "floors", "end_bonus")
+_CALLING_KEYS = ("min_length", "floors", "end_bonus", "ceiling")
 _STATE_KEYS = ("states", "transitions", "alphabet", "island", "silent", "end", "emissions")
 _CHAIN_KEYS = ("classes", "weights", "switches")
 _NAMED_BY_BASES = re.compile(r"[ACGT]*([ACGT])(\+|-+)")
@@ -83,6 +85,7 @@ class _Reader(ValueReader):
             min_length=self.whole_number(shortest, "min_length") if shortest else 1,
             floors=self.read_floors(model),
             end_bonus=self.read_end_bonus(),
+            ceiling=self.read_ceiling(),
             name=self.free_text("name"),
             description=self.free_text("description"),
             training=self.read_training(),
@@ -181,6 +184,10 @@ class _Reader(ValueReader):
         if node and bonus < 1:
             raise self.error(node, f"'end_bonus' must be {expected}")
         return bonus
+
+    def read_ceiling(self) -> float:
+        node, expected = self.fields.get("ceiling"), f"a ratio from 0 to {_HIGHEST_CEILING}"
+        return self.number(node, _HIGHEST_CEILING, expected) if node else USUAL_CEILING
 
     def read_states(self) -> dict[str, int]:
         nodes, states = self.items(self.fields["states"]), {}

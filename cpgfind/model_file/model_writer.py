@@ -10,7 +10,7 @@ import yaml
 
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.hmm import chains
-from cpgfind.hmm.model import Model
+from cpgfind.hmm.model import USUAL_CEILING, Model
 from cpgfind.model_file.chain_table import table_text
 from cpgfind.model_file.model_reader import DEFAULT_ALPHABET, FORMAT, implied_emission
 
@@ -34,6 +34,8 @@ def model_text(model: Model) -> str:
         head["floors"] = model.floors._asdict()
     if model.end_bonus != 1:
         head["end_bonus"] = model.end_bonus
+    if model.ceiling != USUAL_CEILING:
+        head["ceiling"] = model.ceiling
     if model.alphabet != DEFAULT_ALPHABET:
         head["alphabet"] = model.alphabet
     return _dump(head, False, 100) + (_chains(model) or _listed_states(model))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpgfind.core import intervals
-from cpgfind.genome import dna
+from cpgfind.hmm.model import USUAL_CEILING
 from cpgfind.pipeline.summary import Summary
 
 # benchmarks/comparison.py measures these.
@@ -68,7 +68,7 @@ def _page(figures: dict[str, Any], summary: Summary) -> str:
         most_in_bin=most,
         shortest=summary.caller.shortest_unmerged,
         is_implausible=summary.caller.is_implausible,
-        most_observed_expected=dna.MOST_OBSERVED_EXPECTED,
+        usual_ceiling=USUAL_CEILING,
     )
 
 

@@ -78,6 +78,7 @@ def provenance(
             "merge": options.merge,
             "floors": floors._asdict() if floors else None,
             "end_bonus": model.end_bonus if floors else 1,
+            "ceiling": model.ceiling if floors else None,
             "mask": sequences.mask,
             "regions": sequences.regions,
             "layout": layout,

@@ -7,9 +7,10 @@ from cpgfind.analysis import paths, probability
 from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tiles
 from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
 from cpgfind.analysis.scoring import Scorer
-from cpgfind.analysis.screening import screened
+from cpgfind.analysis.screening import Screen, screened
 from cpgfind.analysis.textbook_tables import trellis_tables
 from cpgfind.core.arrays import Floats, Integers
+from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.core.tables import Table, Text
 from cpgfind.core.threads import thread_count
 from cpgfind.genome.batch import Batch
@@ -30,13 +31,16 @@ class Pipeline:
     def __init__(
         self,
         sequences: Sequences | SequenceSource,
-        model: Model | FilePath,
+        model: Model | FilePath | None,
         min_cpg: float | None = None,
         min_gc: float | None = None,
         threads: int | None = None,
     ) -> None:
         self.sequences, self.threads = Sequences.of(sequences), thread_count(threads)
-        self.model_source, self.model = model, with_floors(load_model(model), min_cpg, min_gc)
+        self.model_source = DEFAULT_MODEL if model is None else model
+        self.model = with_floors(load_model(self.model_source), min_cpg, min_gc)
+        # The user answers for a model that they name, and a region says little of its genome.
+        self._refuses_fish = model is None and not self.sequences.regions
         self._has_own_floors = bool(min_cpg or min_gc)
 
     def caller(self, options: IslandOptions) -> IslandCaller:
@@ -48,7 +52,11 @@ class Pipeline:
 
     def batches(self, reach: Reach | None = None, use_index: bool = True) -> Iterator[Batch]:
         batches = self.sequences.batches(self.model.alphabet, self.threads, reach, use_index)
-        return screened(batches) if (reach or self.model).floors else batches
+        if (reach or self.model).floors:
+            return screened(
+                batches, Screen(self.model.ceiling, self._refuses_fish), self.sequences.paths
+            )
+        return batches
 
     def flanks(self, options: IslandOptions) -> Iterator[Table]:
         caller = self.caller(options)
@@ -82,10 +90,15 @@ class Pipeline:
         return (record for batch in batches for record in probability.by_base(engine, batch))
 
     def scores(self) -> Iterator[Table]:
-        batches = self.sequences.batches(self.model.alphabet, self.threads)
-        if self.model.floors:
-            batches = screened(batches, may_refuse=False)
-        return map(Scorer(self.model, self.threads).score, batches)
+        """Any sequence has a score, so none is refused."""
+        scorer = Scorer(self.model, self.threads)
+        screen = Screen(self.model.ceiling) if self.model.floors else None
+        for batch in self.sequences.batches(self.model.alphabet, self.threads):
+            if screen:
+                screen.add(batch)
+            yield scorer.score(batch)
+        if screen:
+            screen.report("get no island")
 
     def trellis(self) -> Iterator[Table]:
         region = OneRegion(self.sequences)

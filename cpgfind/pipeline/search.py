@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # A plain run does not pay for importing what it does not use
 
 log = logging.getLogger(__name__)
 
-# The default model finds 26% of the promoters of zebrafish, and 49% or more of a mammal's.
+# The default model finds 49% or more of a mammal's transcript starts.
 _ENOUGH_GENES, _FEW_STARTS = 100, 0.3
 
 
@@ -80,7 +80,8 @@ class IslandSearch:
 
     def _advise_on(self, counts: Counter[str]) -> None:
         model, share = self.caller.model, counts["starting_in_island"] / max(1, counts["genes"])
-        could_learn = self.caller.floors and "genes" not in model.training
+        has_learnt = "genes" in model.training or model.training.get("method") == "fish"
+        could_learn = self.caller.floors and not has_learnt
         if could_learn and counts["genes"] >= _ENOUGH_GENES and share < _FEW_STARTS:
             log.warning(
                 "only %.0f%% of the genes start in an island, against half or more in a mammal. In "

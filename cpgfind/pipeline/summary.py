@@ -67,7 +67,7 @@ class Summary:
                 {name: int(found.meet(CRITERIA[name]).sum()) for name in CRITERIA}
             )
         if self.caller.floors:
-            places = batch.places(batch.clipped(batch.undepleted))
+            places = batch.places(batch.clipped(batch.undepleted(self.caller.model.ceiling)))
             self._undepleted += _in_json(places)
         if found.genes:
             self._genes.update(found.count_genes())

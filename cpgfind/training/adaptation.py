@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Integers
 from cpgfind.errors import CpgfindError
 from cpgfind.training import discriminative, promoters, usefulness
 from cpgfind.training.copy_number import high_copy
@@ -25,22 +24,16 @@ log = logging.getLogger(__name__)
 _LONGEST_REPEAT = 10_000
 # Less sequence than this may simply have no island.
 _LONGEST_DESERT = 5_000_000
-# Islands cover less than this of any vertebrate chromosome.
-_MOST_ISLAND_SHARE = 0.1
 
 
 def adapt(task: Task) -> Trained:
     symbols, segments = task.batch.symbols, task.batch.segments
-    starts = _transcript_starts(task)
-    # Promoters are rich in CpG in any genome, so it is the rest that must be depleted.
-    rest = intervals.subtract(segments, intervals.widened(starts, promoters.LENGTH))
-    if not len(rest):
-        raise CpgfindError(f"the input holds nothing but promoters; {promoters.NEEDS_BACKGROUND}")
-    usefulness.require_depletion(symbols, rest)
     calls = task.calls(task.start, segments)
     copies = high_copy(symbols, segments, calls, task.threads, task.progress)
     labels, repeats = calls[copies.is_unique], calls[copies.is_high]
     doubtful = calls[~copies.is_unique & ~copies.is_high]
+    if task.start.training.get("method") == "fish":  # There they are mostly young transposons.
+        repeats, doubtful = calls[~copies.is_unique], doubtful[:0]
     counts = {"kept": len(labels), "set_aside": len(repeats), "left_out": len(doubtful)}
     log.info(
         "kept %d calls, set aside %d that are high-copy, and left out %d that have a few copies",
@@ -48,14 +41,14 @@ def adapt(task: Task) -> Trained:
     )
     account: dict[str, Any] = {"calls": counts | {"usual_copies": copies.usual}}
 
-    model, fits, added = task.start, 1, labels[:0]
+    model, fits = task.start, 1
     if task.options.genes:
-        added = promoters.missed_promoters(task.batch, starts, calls)
+        added = promoters.missed_promoters(task.batch, task.starts, calls)
         log.info(
             "of %d transcript starts, added %d that are rich in CpG but had no call",
-            *(len(starts), len(added)),
+            *(len(task.starts), len(added)),
         )
-        account["genes"] = {"starts": len(starts), "added": len(added)}
+        account["genes"] = {"starts": len(task.starts), "added": len(added)}
         labels = intervals.union(np.concatenate((labels, added)))
         # A fit is held near its start, and new kinds of island need to go further.
         model, fits = with_room_for(task, labels), 2 if len(added) else 1
@@ -65,32 +58,14 @@ def adapt(task: Task) -> Trained:
         return Trained(model, segments, account)
 
     tails = repeats + np.array([_LONGEST_REPEAT, 0])
-    taught = intervals.subtract(segments, intervals.union(np.concatenate((tails, doubtful))))
-    usefulness.require_islands(symbols, taught, labels, "the calls")
-    teachers, excess = [Teacher(labels, taught)], _excess_odds(labels, added, taught)
+    known = intervals.subtract(segments, intervals.union(np.concatenate((tails, doubtful))))
+    usefulness.require_islands(symbols, known, labels, "the calls")
+    teachers = [Teacher(labels, known)]
     for _ in range(fits):
-        onward = task._replace(start=model)
-        model = discriminative.fit(onward, taught, teachers, True, copies.usual, excess)
+        model = discriminative.fit(task._replace(start=model), teachers, True, copies.usual)
+    if len(task.starts):
+        log.info("the new model reaches %s", promoters.reach(task, model))
     return Trained(model, segments, account)
-
-
-def _excess_odds(labels: Integers, added: Integers, taught: Integers) -> float:
-    """How many times as likely a base is to be labelled, as it is to be an island in a genome.
-
-    Half of all islands are at no known start, so each added promoter stands for two. And taught as
-    it is, a set of promoters would make the model expect islands everywhere.
-    """
-    share = intervals.total(labels) / intervals.total(taught)
-    in_a_genome = min(share + intervals.total(added) / intervals.total(taught), _MOST_ISLAND_SHARE)
-    return share / (1 - share) / (in_a_genome / (1 - in_a_genome))
-
-
-def _transcript_starts(task: Task) -> Integers:
-    if not task.options.genes:
-        return np.empty((0, 3), np.int64)
-    starts = task.options.genes.place(task.batch).starts
-    task.options.genes.conclude()
-    return starts
 
 
 def _require_little_to_find(task: Task) -> None:

@@ -10,7 +10,6 @@ from cpgfind.core.progress import Progress
 from cpgfind.core.threads import ordered_map
 from cpgfind.hmm.symbols import Symbols
 from cpgfind.training import _kmers
-from cpgfind.training.examples import even_sample
 
 KMER = 20
 # A call is a repeat if over this share of its k-mers are high-copy.
@@ -34,7 +33,7 @@ class Copies(NamedTuple):
 def high_copy(
     symbols: Symbols, segments: Integers, calls: Integers, threads: int, progress: Progress
 ) -> Copies:
-    probes = even_sample(segments, _PROBE, _PROBED_BASES)
+    probes = intervals.even_sample(segments, _PROBE, _PROBED_BASES)
     kmers, owners = sampled_kmers(symbols, intervals.numbered(np.concatenate((calls, probes))))
     wanted, ranks = np.unique(kmers, return_inverse=True)
     counts = occurrences(symbols, segments, wanted, threads, progress)[ranks]

@@ -42,27 +42,24 @@ _PULL = 1
 # A trained start has seen thousands of islands, and a fit to a few dozen is worse. So the rule
 # moves only part of the way: half with this many labels, and nearly all with twice as many.
 _HALFWAY_LABELS = 150
-_PENALTY_RANGE = (0.5, 6)
+# Labels that a model made can be learnt ever more sharply, until its probabilities underflow.
+_PENALTY_RANGE = (0.5, 4)
 # The share of the penalty for an edge that is waived where the end of a record cuts an island off.
 _END_DISCOUNT = 0.3
+# Unknown sequence has no weight, but the paths through what is known may run this far into it.
+_CONTEXT = 1000
 _SEED = 0
 
 
-def fit(
-    task: Task,
-    segments: Integers,
-    teachers: Sequence[Teacher],
-    from_start: bool,
-    copies: int = 1,
-    excess_odds: float = 1,
-) -> Model:
+def fit(task: Task, teachers: Sequence[Teacher], from_start: bool, copies: int = 1) -> Model:
     """Refit the task's starting model or, unless `from_start`, only take its floors and filter.
 
-    `copies` is how often the input holds each locus. `excess_odds` is how many times as likely a
-    base is to be labelled here as in a genome, if the input was chosen for its islands.
+    `copies` is how often the input holds each locus.
     """
     symbols, (classes, order) = task.batch.symbols, task.options.shape
-    stretches = eligible(task.batch, segments, task.start.floors, task.threads)
+    known = np.concatenate([teacher.scope[:, :2] for teacher in teachers])
+    segments = intervals.intersect(task.batch.segments, intervals.widened(known, _CONTEXT))
+    stretches = eligible(task.batch, segments, task.start, task.threads)
     examples = examples_of(symbols, segments, stretches, teachers, order)
     counts = word_counts(symbols, stretches, order)
     if not from_start:
@@ -75,38 +72,24 @@ def fit(
         if way < 0.5:
             log.info("with so few islands to learn from (%d), the model changes little", labels)
 
-    objective = _Objective(
-        examples,
-        start,
-        Subwords(counts / counts.sum()),
-        copies,
-        SHIFT - np.log(excess_odds),
-        task.threads,
-    )
-    rule = objective.rule(way * _descend(objective, task.progress))
-    background = word_counts(symbols, segments, order).reshape(-1, 4)
-    model = stochastic_model(rule, background / background.sum(axis=1, keepdims=True))
+    objective = _Objective(examples, start, Subwords(counts / counts.sum()), copies, task.threads)
+    fitted = objective.rule(_descend(objective, task.progress))
+    rule = Rule(*(old + way * (new - old) for old, new in zip(start, fitted, strict=True)))
+    model = stochastic_model(rule, word_counts(symbols, segments, order))
     edge = SHARPNESS * rule.penalties[chains.ISLAND, chains.BACKGROUND]
     bonus = float(f"{np.exp(_END_DISCOUNT * edge):.2g}")
-    return replace(
-        model, min_length=task.start.min_length, floors=task.start.floors, end_bonus=bonus
-    )
+    kept = {key: getattr(task.start, key) for key in ("min_length", "floors", "ceiling")}
+    return replace(model, end_bonus=bonus, **kept)
 
 
 class _Objective:
     """The parameters are changes to a starting rule: of subwords by class, then of penalties."""
 
     def __init__(
-        self,
-        examples: Examples,
-        start: Rule,
-        subwords: Subwords,
-        copies: int,
-        shift: float,
-        threads: int,
+        self, examples: Examples, start: Rule, subwords: Subwords, copies: int, threads: int
     ) -> None:
         self.examples, self.start, self.subwords, self.threads = examples, start, subwords, threads
-        self.classes, self.shift = len(start.weights), shift
+        self.classes = len(start.weights)
         # A second copy of a locus is no new evidence, unless the sample has left out the first.
         self.tiles = len(examples.targets) / max(1, copies * examples.sampled_share)
         is_shrunk = np.tile(subwords.lengths >= _SHORTEST_SHRUNK, self.classes)
@@ -124,7 +107,7 @@ class _Objective:
 
     def slopes(self, parameters: Floats, stretches: Integers) -> Floats:
         """The gradient of the whole loss, estimated from some stretches."""
-        work = partial(rule_slopes, self.examples, self.rule(parameters), shift=self.shift)
+        work = partial(rule_slopes, self.examples, self.rule(parameters))
         parts = ordered_map(work, np.array_split(stretches, _PARTS), self.threads)
         weights, penalties = (np.sum(halves, axis=0) for halves in zip(*parts, strict=True))
         slopes = np.concatenate([*map(self.subwords.slopes, weights), penalties.ravel()])
@@ -132,7 +115,7 @@ class _Objective:
         return scale * slopes + 2 * self.ridge * parameters
 
 
-def rule_slopes(examples: Examples, rule: Rule, stretches: Integers, shift: float = SHIFT) -> Rule:
+def rule_slopes(examples: Examples, rule: Rule, stretches: Integers) -> Rule:
     """The gradient of the loss in a rule's weights, and in each pair of its penalties."""
     classes, words = rule.weights.shape
     # The kernel's rows are four wide, and its last word stands for none.
@@ -141,7 +124,7 @@ def rule_slopes(examples: Examples, rule: Rule, stretches: Integers, shift: floa
     switches[:classes, :classes] = np.exp(-SHARPNESS * rule.penalties)
     weight_slopes, switch_slopes = np.zeros_like(weights), np.zeros_like(switches)
     _loss.add_gradient(
-        *(examples, stretches, classes, weights, switches, SHARPNESS, shift),
+        *(examples, stretches, classes, weights, switches, SHARPNESS, SHIFT),
         *(weight_slopes, switch_slopes),
     )
     both_ways = (switch_slopes + switch_slopes.T)[:classes, :classes]

@@ -25,7 +25,7 @@ _TILES_AT_ONCE = 1 << 14
 
 
 class Teacher(NamedTuple):
-    """One file's labels, and the sequence that it speaks for."""
+    """One source of labels. The rest of its scope is background, and all else is unknown to it."""
 
     regions: Integers
     scope: Integers
@@ -48,37 +48,32 @@ def examples_of(
     teachers: Sequence[Teacher],
     order: int,
 ) -> Examples:
-    """Where several teachers speak for a tile, its target is their mean."""
+    """A tile's target is the mean of the teachers that know it. If none does, it has no weight."""
     if not len(eligible):
         raise CpgfindError("none of the sequence passes the floors; lower `min_cpg` or `min_gc`")
-    chosen = even_sample(eligible, _LONGEST_STRETCH, MOST_BASES)
+    chosen = intervals.even_sample(eligible, _LONGEST_STRETCH, MOST_BASES)
     wanted = int(_INELIGIBLE_SHARE * intervals.total(chosen))
-    others = even_sample(intervals.subtract(segments, eligible), _INELIGIBLE_STRETCH, wanted)
+    others = intervals.even_sample(
+        intervals.subtract(segments, eligible), _INELIGIBLE_STRETCH, wanted
+    )
     stretches = np.concatenate((chosen, others))
     stretches = stretches[np.argsort(stretches[:, 0])]
     tiles = intervals.split(intervals.numbered(stretches), TILE, stretches[:, 0])
     bounds = offsets(np.bincount(tiles[:, 2]))
 
-    labelled = sum(_covered(tiles, teacher.regions) for teacher in teachers)
-    spoken_for = sum(_covered(tiles, teacher.scope) for teacher in teachers)
+    labelled = np.sum([_covered(tiles, intervals.intersect(*each)) for each in teachers], axis=0)
+    known = np.sum([_covered(tiles, teacher.scope) for teacher in teachers], axis=0)
     words, cpgs = np.empty((len(tiles), TILE), np.uint16), np.empty(len(tiles))
     ends = symbols.word_ends(stretches, order + 1)
     for first in range(0, len(tiles), _TILES_AT_ONCE):
         part = slice(first, first + _TILES_AT_ONCE)
         words[part] = _words(symbols, tiles[part], ends, order)
         cpgs[part] = dna.composition(symbols, dna.BASES, tiles[part]).cpg
-    targets = divide(np.asarray(labelled), np.asarray(spoken_for))
-    importance = (intervals.lengths(tiles) + _CPG_IMPORTANCE * cpgs) / TILE
+    lengths = intervals.lengths(tiles)
+    importance = np.minimum(known / lengths, 1) * (lengths + _CPG_IMPORTANCE * cpgs) / TILE
     by_stretch = intervals.between(bounds[:-1], bounds[1:])
     share = intervals.total(chosen) / intervals.total(eligible)
-    return Examples(words, targets, importance, by_stretch, share)
-
-
-def even_sample(stretches: Integers, longest: int, bases: int) -> Integers:
-    """About this many bases, in pieces from all along the stretches."""
-    pieces = intervals.split(stretches[:, :2], longest, stretches[:, 0])
-    share = min(1, bases / max(1, intervals.total(pieces)))
-    return pieces[np.diff(np.floor(np.arange(len(pieces) + 1) * share)) > 0]
+    return Examples(words, divide(labelled, known), importance, by_stretch, share)
 
 
 def _covered(tiles: Integers, regions: Integers) -> Floats:

@@ -75,7 +75,6 @@ def discriminate(task: Task) -> Trained:
     labelled = _place(task)
     symbols, (files, regions, segments) = task.batch.symbols, labelled
     teachers = [Teacher(intervals.union(labels.rows), scope) for labels, scope in files]
-    usefulness.require_depletion(symbols, segments)
     for (labels, _), teacher in zip(files, teachers, strict=True):
         title = f"{labels.file.source}: the labels"
         usefulness.require_islands(symbols, teacher.scope, teacher.regions, title)
@@ -86,7 +85,8 @@ def discriminate(task: Task) -> Trained:
     if task.options.model is None:  # Calls could not match labels that the filter would drop.
         half_a_label = int(np.median(intervals.lengths(regions))) // 2
         start = replace(start, min_length=min(start.min_length, half_a_label))
-    model = discriminative.fit(task._replace(start=start), segments, teachers, is_tuned(start))
+    from_start = is_tuned(start) and not task.options.from_scratch
+    model = discriminative.fit(task._replace(start=start), teachers, from_start)
 
     calls = task.calls(model, segments)
     usefulness.require_better_than_chance(calls, regions, segments)

@@ -6,7 +6,7 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.genome import dna
 from cpgfind.genome.floors import eligible, with_floors
-from cpgfind.hmm.model import Model
+from cpgfind.hmm.model import Floors, Model
 from cpgfind.training.task import Task
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,7 @@ def with_room_for(task: Task, regions: Integers) -> Model:
     total = dna.composition(symbols, dna.BASES, regions).cpg.sum()
 
     def lost(model: Model) -> int:
-        kept = intervals.intersect(
-            regions, eligible(task.batch, around, model.floors, task.threads)
-        )
+        kept = intervals.intersect(regions, eligible(task.batch, around, model, task.threads))
         return int(total - dna.composition(symbols, dna.BASES, kept).cpg.sum())
 
     while model.floors and lost(model) > _TOLERATED_CPG_SHARE * total + _TOLERATED_CPGS:
@@ -43,6 +41,6 @@ def with_room_for(task: Task, regions: Integers) -> Model:
             break
         model = min(lower, key=lost)
     if model.floors != task.start.floors:
-        cpg, gc, _ = model.floors or (0, 0, 0)
+        cpg, gc, _ = model.floors or Floors()
         log.info("to reach the labels, the floors are lowered to %g for CpG and %g for GC", cpg, gc)
     return model

@@ -15,6 +15,7 @@ _LABELS, _SMOOTHING = ("labels", "unlabelled"), ("pseudocount", "prior")
 _ITERATING = ("order", "update", "iterations", *_SMOOTHING)
 METHODS = {
     "adapt": Method("adaptation:adapt", ("genes",), is_tuning=True),
+    "fish": Method("adaptation:adapt", ("genes",), is_tuning=True),
     "discriminative": Method(
         "labelled:discriminate", (*_LABELS, "order", "classes", "from_scratch"), is_tuning=True
     ),

@@ -4,7 +4,7 @@ Many starts have no island, and some are not starts at all: without UTRs, an ann
 start codon. So a start is taken only if it is so rich in CpG that chance seldom gives the like.
 """
 
-import logging
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +12,45 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
-from cpgfind.training.examples import even_sample
-
-log = logging.getLogger(__name__)
+from cpgfind.hmm.model import Model
+from cpgfind.training.task import Task
 
 LENGTH = 800
-NEEDS_BACKGROUND = "to learn from `genes`, give the sequence between the promoters too"
+# A start is *reached* if it lies this near a call.
+_NEAR = 300
 # At most this share of the starts that are taken may be as rich by chance.
 _MOST_BY_CHANCE = 1 / 3
 _CONTROL_BASES = 20_000_000
 # Fewer starts or controls than this cannot show what chance gives.
 _FEWEST = 20
+
+
+class Reach(NamedTuple):
+    """How many of the starts a model reaches, and what share of all bases."""
+
+    reached: int
+    starts: int
+    by_chance: float
+
+    @property
+    def share(self) -> float:
+        return self.reached / self.starts
+
+    @property
+    def above_chance(self) -> float:
+        return self.share - self.by_chance
+
+    def __str__(self) -> str:
+        return f"{self.share:.0%} of the starts ({self.by_chance:.0%} by chance)"
+
+
+def reach(task: Task, model: Model) -> Reach:
+    batch, starts = task.batch, np.unique(task.starts[:, :2], axis=0)
+    near = batch.within(task.calls(model, batch.segments), _NEAR)
+    chance = intervals.total(intervals.intersect(near, batch.segments)) / intervals.total(
+        batch.segments
+    )
+    return Reach(int(intervals.overlaps(starts, near).sum()), len(starts), chance)
 
 
 def missed_promoters(batch: Batch, starts: Integers, calls: Integers) -> Integers:
@@ -32,9 +60,7 @@ def missed_promoters(batch: Batch, starts: Integers, calls: Integers) -> Integer
     missed = promoters[~intervals.overlaps(promoters, calls)]
     avoided = intervals.union(np.concatenate((intervals.widened(promoters, LENGTH), calls)))
     elsewhere = intervals.subtract(batch.segments, avoided)
-    controls = _whole_enough(even_sample(elsewhere, LENGTH, _CONTROL_BASES))
-    if len(controls) < _FEWEST:
-        log.warning("too little of the input is far from a transcript start; %s", NEEDS_BACKGROUND)
+    controls = _whole_enough(intervals.even_sample(elsewhere, LENGTH, _CONTROL_BASES))
     if len(missed) < _FEWEST or len(controls) < _FEWEST:
         return missed[:0]
 

@@ -9,7 +9,7 @@ from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
 from cpgfind.training import iteration, updates, usefulness
-from cpgfind.training.settings import smoothing
+from cpgfind.training.settings import smoothing, update_of
 from cpgfind.training.task import Task, Trained
 
 log = logging.getLogger(__name__)
@@ -18,17 +18,18 @@ log = logging.getLogger(__name__)
 def _iterate(task: Task, viterbi: bool) -> Trained:
     batch, start, options = task.batch, task.start, task.options
     shape = chains.shape_of(start)
-    kind = options.update or ("tied" if shape else "all")
+    kind = update_of(options, "viterbi" if viterbi else "baum-welch")
     settings: dict[str, Any] = {"update": kind, "iterations": options.iterations or 100}
     tolerance = 1e-7 if options.tolerance is None else options.tolerance
     if not viterbi:
         settings["tolerance"] = tolerance
-    if kind == "tied":
-        usefulness.require_depletion(batch.symbols, batch.segments)
     if kind == "tied" and shape and shape[0] > 2:
         log.info("the tied update has one background class, so it begins from the built-in start")
         start = replace(
-            updates.built_in_start(shape[1]), min_length=start.min_length, floors=start.floors
+            updates.built_in_start(shape[1]),
+            min_length=start.min_length,
+            floors=start.floors,
+            ceiling=start.ceiling,
         )
     # A start that moved with the transitions could lower the likelihood.
     held = start.initial if kind == "all" and start.start is None else None

@@ -66,12 +66,14 @@ def rule_of(model: Model) -> Rule:
     return Rule(weights, penalties / SHARPNESS)
 
 
-def stochastic_model(rule: Rule, background: Floats) -> Model:
-    """`background` is the chain that plain background should follow, as far as it can.
+def stochastic_model(rule: Rule, word_counts: Floats) -> Model:
+    """Plain background follows the chain of these counts of words, as far as it can.
 
     With W the matrix of exponentiated scores, r its Perron vector and L its root,
     W[k,l] r[l] / (L r[k]) is stochastic. Along a path the r cancel, but for those at its ends.
     """
+    by_context = word_counts.reshape(-1, 4)
+    background = by_context / by_context.sum(axis=1, keepdims=True)
     gains = SHARPNESS * (rule.weights - rule.weights[BACKGROUND]).reshape(-1, *background.shape)
     weights = np.exp(gains) * _tilted(background, gains)
     switches = np.exp(-SHARPNESS * rule.penalties)

@@ -106,9 +106,20 @@ def method_of(options: TrainingOptions) -> str:
         raise OptionError(
             f"`method='adapt'` needs a model of three classes, such as {DEFAULT_MODEL}"
         )
+    if method == "fish":
+        refuse("does not go with `method='fish'`, which makes its own start", model=options.model)
     if not shape and (method == "discriminative" or options.update == "tied"):
         raise OptionError("this way of training needs a CpG model, with states such as A+ and A-")
     return method
+
+
+def update_of(options: TrainingOptions, method: str) -> str | None:
+    """None for a method that does not iterate."""
+    if "update" not in METHODS[method].options:
+        return None
+    return options.update or (
+        "all" if options.model and not chains.shape_of(options.model) else "tied"
+    )
 
 
 def starting_model(options: TrainingOptions, method: str) -> Model:

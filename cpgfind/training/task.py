@@ -17,6 +17,7 @@ class Task(NamedTuple):
     options: TrainingOptions
     threads: int
     progress: Progress
+    starts: Integers  # Of the transcripts, if there are genes.
 
     def calls(self, model: Model, segments: Integers) -> Integers:
         """The islands that `decode` would give."""

@@ -9,7 +9,7 @@ from cpgfind.genome import dna
 from cpgfind.hmm import chains
 from cpgfind.hmm.model import Model
 from cpgfind.hmm.symbols import Symbols
-from cpgfind.training.examples import even_sample, word_counts
+from cpgfind.training.examples import word_counts
 
 _LEAST_ENRICHMENT = 1.2
 _LEAST_CORRELATION = 0.15
@@ -19,18 +19,8 @@ _C, _G = map(dna.BASES.index, "CG")
 
 def _pairs(symbols: Symbols, stretches: Integers) -> np.ndarray:
     """The share of each pair of bases, over both strands."""
-    counts = word_counts(symbols, even_sample(stretches, _SAMPLE_PIECE, _SAMPLE), order=1)
+    counts = word_counts(symbols, intervals.even_sample(stretches, _SAMPLE_PIECE, _SAMPLE), order=1)
     return counts.reshape(4, 4) / counts.sum()
-
-
-def require_depletion(symbols: Symbols, segments: Integers) -> None:
-    pairs = _pairs(symbols, segments)
-    ratio = pairs[_C, _G] / (pairs[_C].sum() * pairs[_G].sum())
-    if ratio > dna.MOST_OBSERVED_EXPECTED:
-        raise CpgfindError(
-            f"the sequence is not depleted of CpG (observed/expected {ratio:.2f}), so it has no "
-            "CpG islands to learn"
-        )
 
 
 def require_islands(symbols: Symbols, segments: Integers, regions: Integers, title: str) -> None:

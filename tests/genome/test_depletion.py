@@ -17,7 +17,7 @@ GAP = "N" * 100
 
 def undepleted(text):
     batch = cpgfind.Sequences({"first": RICH, "a": text}).whole("ACGT", 1)
-    return (batch.undepleted - batch.records[1, 0]).tolist()
+    return (batch.undepleted(0.8) - batch.records[1, 0]).tolist()
 
 
 @pytest.mark.parametrize("alphabet", ["ACGT", "CGTA", "gatc"])

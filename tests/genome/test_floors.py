@@ -49,7 +49,8 @@ def test_eligible_bases_are_those_in_a_passing_window(seed, monkeypatch):
         )
         for start, end in stretches_of(by_counting(text, *limits))
     ]
-    assert floors.eligible(batch, batch.segments, limits, 2).tolist() == expected
+    model = replace(cpgfind.load_model("human"), floors=limits)
+    assert floors.eligible(batch, batch.segments, model, 2).tolist() == expected
 
 
 @pytest.mark.parametrize("name", ["mammal", "human"])

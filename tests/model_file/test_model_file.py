@@ -104,7 +104,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         (CLEAN + "end: {A+: 0.1}\n", "row A+ sums to 1.1"),
         (CLEAN + "start: [0.5, 0.4]\n", "start sums to 0.9"),
         (CLEAN + "alphabet: AA\n", "line 5: the alphabet"),
-        (CLEAN + "novelty: 1\nformat: 4\n", "line 6: format 4 needs a newer cpgfind"),
+        (CLEAN + "novelty: 1\nformat: 5\n", "line 6: format 5 needs a newer cpgfind"),
         (CLEAN + "end_bonus: 0.5\n", "line 5: 'end_bonus' must be a number from 1"),
         (CLEAN + "---\n" + CLEAN, "expected one model"),
         (CLEAN.replace("0.1]", "0.1"), "line 4: this is not valid YAML"),
@@ -184,7 +184,7 @@ def test_notes_stay_text_and_numbers_stay_numbers(shell):
         "a.yaml",
     )
     plain, model = yaml.safe_load(shell.read("a.yaml")), cpgfind.load_model("a.yaml")
-    assert (plain["format"], plain["name"], plain["description"]) == (3, "007", description)
+    assert (plain["format"], plain["name"], plain["description"]) == (4, "007", description)
     assert (model.name, model.description, model.training) == (
         "007",
         description,
@@ -232,7 +232,7 @@ def test_a_saved_model_with_context_loses_nothing(shell, classes, order):
 def test_factors_are_saved_only_while_they_give_the_transitions(shell):
     mammal = cpgfind.load_model("mammal")
     cpgfind.save_model(mammal, "a.yaml")
-    assert shell.read("a.yaml") == shell.run("models", "mammal")
+    assert shell.read("a.yaml") == shell.run("models", "mammal").replace("format: 3", "format: 4")
     changed = cpgfind.train({"a": RICH}, model=mammal, update="all", iterations=np.int64(1))
     cpgfind.save_model(changed, "a.yaml")
     assert same_parameters(cpgfind.load_model("a.yaml"), changed)
@@ -258,3 +258,9 @@ def test_a_file_of_format_3_opens_whole(shell):
     cpgfind.save_model(cpgfind.load_model(DATA / "format_3.yaml"), "a.yaml")
     assert cpgfind.load_model("a.yaml").end_bonus == 250
     assert cpgfind.load_model(DATA / "format_2.yaml").end_bonus == 1
+
+
+def test_a_file_of_format_4_opens_whole(shell):
+    cpgfind.save_model(cpgfind.load_model(DATA / "format_4.yaml"), "a.yaml")
+    assert cpgfind.load_model("a.yaml").ceiling == 0.95
+    assert cpgfind.load_model(DATA / "format_3.yaml").ceiling == 0.8

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.helpers import CHR20, COMMAND, POOR, RICH, bash, fasta, needs, rows
+from tests.helpers import CHR20, COMMAND, POOR, RICH, bash, fasta, made_up_genome, needs, rows
 
 
 @pytest.fixture
@@ -61,23 +61,32 @@ def test_genometools_validates_the_gff3(shell, genome):
     assert "is valid" in bash("gt gff3validator -typecheck so a.gff3")
 
 
+def make(*settings):
+    """The exit status of `make batch`, and the number of outputs that it tried to make."""
+    command = ["make", "-f", Path(__file__).parents[2] / "Makefile", "-j4", "batch"]
+    settings = "IN=in", "OUT=out", f"CPGFIND={' '.join(COMMAND)}", *settings
+    result = subprocess.run([*command, *settings], capture_output=True, text=True)
+    return result.returncode, result.stdout.count(" -o ")
+
+
+@needs("make")
+def test_make_batch_refuses_a_fish_and_can_train_each_genome(shell):
+    Path("in").mkdir()
+    shell.write("in/fish.fa", fasta({"a": made_up_genome(50)[0]}))
+    assert make("MODEL=mammal") == (0, 2)
+    assert make("-k") == (2, 2)
+    assert not Path("out/fish.bed").exists()
+
+    assert [make("MODEL=train"), make("MODEL=train")] == [(0, 3), (0, 0)]
+    assert shell.read("out/fish.bed") == shell.run("decode", "-m", "out/fish.yaml", "in/fish.fa")
+    shell.write("in/human.fa", fasta({"a": POOR}))
+    assert make("MODEL=train") == (0, 3)
+    Path("in/human.fa").touch()
+    assert make("MODEL=train") == (0, 3)
+
+
 @needs("make")
 def test_make_batch_redoes_only_what_is_stale(shell):
-    makefile = Path(__file__).parents[2] / "Makefile"
-
-    def make(*settings):
-        command = [
-            "make",
-            "-f",
-            makefile,
-            "-j4",
-            "batch",
-            f"CPGFIND={' '.join(COMMAND)}",
-            *settings,
-        ]
-        result = subprocess.run([*command, "IN=in", "OUT=out"], capture_output=True, text=True)
-        return result.returncode, result.stdout.count(" -o ")
-
     Path("in").mkdir()
     shell.write("in/a.v1.fa", fasta({"a": RICH}))
     bash("gzip -c rich.fa > in/b.fna.gz")

@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from Bio.Seq import reverse_complement
 
 import cpgfind
+from cpgfind.core import intervals
 from cpgfind.core.progress import unreported
 from cpgfind.training import copy_number, discriminative
 from tests.helpers import CHR20, POOR, RICH, SLICE, fasta
 
+LENIENT = replace(cpgfind.load_model("mammal"), ceiling=2)
 BASES = np.array(list("ACGT"))
 
 
@@ -59,7 +62,7 @@ def test_a_genome_teaches_the_model_its_own_repeat(species, haplotypes):
         for copy in range(haplotypes)
         for name, text in species.items()
     }
-    model = cpgfind.train(assembly, threads=2)
+    model = cpgfind.train(assembly, method="adapt", threads=2)
     assert called(species, "mammal") == {"island": 300, "repeat": 100}
     assert called(species, model) == {"island": 300}
     account = model.training["calls"]
@@ -67,7 +70,7 @@ def test_a_genome_teaches_the_model_its_own_repeat(species, haplotypes):
     assert account["set_aside"] == pytest.approx(100 * haplotypes, rel=0.05)
     assert model.floors == cpgfind.load_model("mammal").floors
     assert model.end_bonus > 100
-    assert np.array_equal(cpgfind.train(assembly, threads=1).matrix, model.matrix)
+    assert np.array_equal(cpgfind.train(assembly, method="adapt", threads=1).matrix, model.matrix)
 
 
 @pytest.mark.parametrize("length", [7, 1 << 24])
@@ -130,7 +133,7 @@ def test_a_genome_without_depletion_is_refused(shell, options):
     shell.write("a.fa", fasta({"a": "".join(np.random.default_rng(0).choice(BASES, 200_000))}))
     shell.write("a.bed", "a\t1000\t2000\n")
     error = shell.fail("train", "a.fa", *options.split())
-    assert "not depleted of CpG (observed/expected 1.0" in error.replace("0.99", "1.0")
+    assert "nearly all of the input is not depleted of CpG" in error
     shell.run("train", "a.fa", "--update", "all", "--iterations", 1)
 
 
@@ -173,9 +176,9 @@ def taught(monkeypatch):
     """What the fit is given, in place of fitting it."""
     given = {}
 
-    def fit(task, segments, teachers, from_start, copies, excess_odds):
-        given.update(bases=(segments[:, 1] - segments[:, 0]).sum(), copies=copies)
-        given.update(labels=teachers[0].regions, odds=excess_odds, floors=task.start.floors)
+    def fit(task, teachers, from_start, copies):
+        given.update(bases=intervals.total(teachers[0].scope), copies=copies)
+        given.update(labels=teachers[0].regions, floors=task.start.floors)
         return task.start
 
     monkeypatch.setattr(discriminative, "fit", fit)
@@ -184,7 +187,7 @@ def taught(monkeypatch):
 
 def test_only_the_start_of_a_satellite_is_taught(taught):
     genome = CHR20[60_000:400_000]
-    cpgfind.train({"a": genome, "b": POOR + RICH[28_000:28_200] * 200})
+    cpgfind.train({"a": genome, "b": POOR + RICH[28_000:28_200] * 200}, model=LENIENT)
     assert len(genome) + 10_000 < taught["bases"] < len(genome) + len(POOR) + 11_000
 
 
@@ -256,8 +259,8 @@ def starts(shell, names, at=3400):
 
 def test_genes_teach_promoters_that_the_model_misses(shell, fish):
     seen, unseen = dict(list(fish.items())[:300]), dict(list(fish.items())[300:])
-    model = cpgfind.train(seen, genes=starts(shell, seen))
-    assert len(cpgfind.decode(unseen)) < 10
+    model = cpgfind.train(seen, genes=starts(shell, seen), method="adapt")
+    assert len(cpgfind.decode(unseen, "mammal")) < 10
     calls = cpgfind.decode(unseen, model)
     assert sum(call.start < 3400 < call.end for call in calls) > 90
     assert all(call.start > 2600 and call.end < 4200 for call in calls)
@@ -266,19 +269,22 @@ def test_genes_teach_promoters_that_the_model_misses(shell, fish):
 
 
 def test_starts_that_are_no_richer_than_chance_add_nothing(shell, fish, taught):
-    model = cpgfind.train(fish | {"a": RICH}, genes=starts(shell, fish, at=1000))
+    model = cpgfind.train(fish | {"a": RICH}, method="adapt", genes=starts(shell, fish, at=1000))
     assert model.training["genes"]["added"] == 0
     assert taught["floors"] == cpgfind.load_model("mammal").floors
 
 
 def test_a_start_that_has_a_call_is_not_added(shell, species, taught):
     genes = starts(shell, [name for name in species if "island" in name], at=3500)
-    assert cpgfind.train(species, genes=genes).training["genes"] == {"starts": 300, "added": 0}
+    assert cpgfind.train(species, method="adapt", genes=genes).training["genes"] == {
+        "starts": 300,
+        "added": 0,
+    }
 
 
 @pytest.mark.parametrize(("floor", "value"), [("gc", 0.45), ("cpg", 0.1)])
 def test_a_floor_that_the_user_sets_is_not_lowered(shell, fish, taught, floor, value):
-    cpgfind.train(fish, genes=starts(shell, fish), **{f"min_{floor}": value})
+    cpgfind.train(fish, method="adapt", genes=starts(shell, fish), **{f"min_{floor}": value})
     assert getattr(taught["floors"], floor) == value
 
 
@@ -295,10 +301,9 @@ def losses(monkeypatch):
     return seen
 
 
-def test_genes_get_two_fits_that_allow_for_islands_at_no_known_start(shell, fish, losses):
-    cpgfind.train(fish, genes=starts(shell, list(fish)[:50]))
-    shifts = [loss.shift - discriminative.SHIFT for loss in losses]
-    assert shifts == pytest.approx([np.log(2)] * 2, abs=0.1)
+def test_added_promoters_get_two_fits(shell, fish, losses):
+    cpgfind.train(fish, genes=starts(shell, list(fish)[:50]), method="adapt")
+    assert len(losses) == 2
 
 
 def test_haplotypes_weigh_no_more_in_the_loss_than_one(losses):
@@ -307,28 +312,11 @@ def test_haplotypes_weigh_no_more_in_the_loss_than_one(losses):
     assert losses[1].tiles == pytest.approx(losses[0].tiles, rel=0.1)
 
 
-def test_an_added_promoter_stands_for_two_and_a_set_of_promoters_for_a_genome(shell, fish, taught):
-    cpgfind.train(fish, genes=starts(shell, list(fish)[:50]))
-    assert taught["odds"] == pytest.approx(0.5, abs=0.05)
-    part = {name: text[2000:4800] for name, text in fish.items()}
-    part |= {f"{name}b": text[:900] for name, text in fish.items()}
-    cpgfind.train(part, genes=starts(shell, fish, at=1400))
-    assert taught["odds"] == pytest.approx(800 / 2900 * 9, rel=0.1)
-
-
-def test_promoters_without_a_background_are_told_what_they_lack(shell, fish, taught):
-    def arguments(reach):
-        records = {name: text[3400 - reach : 3400 + reach] for name, text in fish.items()}
-        return "train", shell.write("a.fa", fasta(records)), "--genes", starts(shell, fish, reach)
-
-    assert "nothing but promoters" in shell.fail(*arguments(500))
-    assert "warning: too little of the input" in shell.attempt(*arguments(1100)).errors
-    assert "too little" not in shell.attempt(*arguments(3000)).errors
-
-
 def test_decode_points_to_training_when_few_genes_start_in_an_island(shell, fish):
     options = shell.write("a.fa", fasta(fish)), "--genes", starts(shell, fish)
-    assert "`cpgfind train --genes`" in shell.attempt("decode", *options, "-oa.tsv").errors
+    assert (
+        "`cpgfind train --genes`" in shell.attempt("decode", *options, "-oa.tsv", "-mmammal").errors
+    )
     shell.run("train", *options, "-o", "a.yaml")
     assert shell.attempt("decode", *options, "-oa.tsv", "-m", "a.yaml").errors == ""
     assert shell.attempt("train", *options, "--method", "baum-welch").status == 2

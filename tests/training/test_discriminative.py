@@ -8,6 +8,7 @@ from Bio.Seq import reverse_complement
 from numpy.testing import assert_allclose
 
 import cpgfind
+from cpgfind.core import intervals
 from cpgfind.hmm.chains import BACKGROUND, ISLAND, spelled
 from cpgfind.training import discriminative, examples
 from cpgfind.training.rule import SHARPNESS, Rule, neutral_rule, rule_of, stochastic_model
@@ -176,7 +177,7 @@ def test_a_large_genome_is_learnt_from_a_sample_of_all_its_records(monkeypatch):
     model = cpgfind.train(genome, labels_for(genome), from_scratch=True, order=1)
     assert taken[0].sampled_share < 0.4
     assert cpgfind.evaluate(labels_for(UNSEEN, model), labels_for(UNSEEN), UNSEEN)[0].mean_f1 > 0.75
-    pieces = examples.even_sample(np.array([[0, 10**6], [2 * 10**6, 3 * 10**6]]), 1000, 20_000)
+    pieces = intervals.even_sample(np.array([[0, 10**6], [2 * 10**6, 3 * 10**6]]), 1000, 20_000)
     assert np.bincount(pieces[:, 0] // 500_000).tolist() == [5, 5, 0, 0, 5, 5]
 
 
