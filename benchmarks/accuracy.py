@@ -10,7 +10,7 @@ import numpy as np
 
 import cpgfind
 from benchmarks import accuracy_callers as callers
-from benchmarks import accuracy_fish
+from benchmarks import accuracy_contaminants, accuracy_fish, accuracy_unknown
 from benchmarks import accuracy_short_records as short_records
 from benchmarks import accuracy_training as training
 from benchmarks.accuracy_picture import Panel, draw
@@ -117,6 +117,8 @@ def report(data: Path, picture: Path | None, scratch: Path) -> None:
     compare_callers(chromosomes, picture)
     accuracy_fish.report(data, scratch)
     train_on_awkward_input(chromosomes, scratch)
+    accuracy_unknown.report(data, scratch)
+    accuracy_contaminants.report(data)
     call_short_records(chromosomes)
     print_table("Calibration", ["Probability", "kb", "Unmethylated"], calibration(chr22))
     header = ["Model", "Posterior against Viterbi", "Sure but not called"]

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import partial
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
@@ -14,7 +15,7 @@ from cpgfind.analysis import evaluation, simulation
 from cpgfind.analysis.evaluation import Accuracy
 from cpgfind.analysis.islands import IslandOptions
 from cpgfind.core.arrays import Floats
-from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, require_range
+from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, refuse, require_range
 from cpgfind.core.progress import Progress, unreported
 from cpgfind.core.tables import Table, as_arrays
 from cpgfind.core.threads import thread_count
@@ -341,6 +342,8 @@ def train(
     labels: Intervals | Iterable[Intervals] | None = None,
     *,
     genes: FilePath | None = None,
+    methylation: MethylationSource = (),
+    layout: str | None = None,
     method: str | None = None,
     model: ModelSource | None = None,
     order: int | None = None,
@@ -369,9 +372,17 @@ def train(
     from cpgfind.training import plan, settings
 
     model = None if model is None else load_model(model)
+    reads = None
+    if samples := samples_of(methylation):
+        from cpgfind.methylation.teachers import teachers_of  # It loads scipy.
+
+        reads = partial(teachers_of, samples, layout)
+    else:
+        refuse("needs `methylation`", layout=layout)
     options = settings.TrainingOptions(
         labels=[_intervals(each, _has_sites(model)) for each in _sets_of_intervals(labels)] or None,
         genes=None if genes is None else Genes(str(path_of(genes))),
+        methylation=reads,
         method=method,
         model=model,
         order=order,
@@ -412,8 +423,15 @@ def evaluate(
     alphabet = None
     if model is not None:
         alphabet = dna.BASES if dna.is_dna(model.alphabet) else model.alphabet
-    batch = Sequences.of(sequences).whole(alphabet, thread_count(threads))
-    return list(evaluation.evaluate(batch, truth_file, call_files, unlabelled))
+    threads = thread_count(threads)
+    batch = Sequences.of(sequences).whole(alphabet, threads)
+    regions, records = evaluation.placed_truth(batch, truth_file, unlabelled)
+    results = list(evaluation.evaluate(batch, regions, records, call_files))
+    if batch.alphabet == dna.BASES and unlabelled != "background":
+        from cpgfind.training.completeness import check_truth
+
+        check_truth(batch, regions, records, truth_file.source, threads)
+    return results
 
 
 def with_duration(

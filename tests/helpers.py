@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cpgfind import Model, Sequences
+from cpgfind import Model, Sequences, decode, evaluate
 from cpgfind.hmm.chains import chain_model
 from cpgfind.hmm.model import Transitions
 
@@ -54,6 +54,12 @@ def made_up_genome(islands, observed_expected=0.38, gc=0.4, island_gc=0.4, seed=
         rest[9000 * n : 9000 * (n + 1)] + rich[1000 * n : 1000 * (n + 1)] for n in range(islands)
     )
     return text, [(end - 1000, end) for end in range(10_000, len(text) + 1, 10_000)]
+
+
+def f1_on_another(model, **kind):
+    text, islands = made_up_genome(100, seed=7, **kind)
+    calls = [call[:3] for call in decode({"a": text}, model)]
+    return evaluate([calls], [("a", *each) for each in islands], {"a": text})[0].mean_f1
 
 
 def rows(text):

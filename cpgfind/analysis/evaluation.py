@@ -78,18 +78,23 @@ class Truth:
         return Accuracy(len(calls), base, cpg if self._is_dna else Agreement(nan, nan), region)
 
 
-def evaluate(
-    batch: Batch, truth_file: IntervalFile, call_files: Iterable[IntervalFile], unlabelled: str
-) -> Iterator[Accuracy]:
-    """The accuracy of each file of calls, with the counts of all sequences pooled."""
-    placed = placement.place(truth_file, batch)
+def placed_truth(batch: Batch, file: IntervalFile, unlabelled: str) -> tuple[Integers, Integers]:
+    """The true regions, and the records that they speak for."""
+    placed = placement.place(file, batch)
     placement.require_one_kind(placed, batch)
-    records = placement.records_covered(placed, batch, unlabelled, _TOLERATED_MISSING_LABELS)
-    truth = Truth(batch.symbols, placed.rows, dna.is_dna(batch.alphabet))
+    is_covered = placement.records_covered(placed, batch, unlabelled, _TOLERATED_MISSING_LABELS)
+    return placed.rows, batch.records[is_covered]
+
+
+def evaluate(
+    batch: Batch, regions: Integers, records: Integers, call_files: Iterable[IntervalFile]
+) -> Iterator[Accuracy]:
+    """The accuracy of each file of calls on some records, with the counts of all of them pooled."""
+    truth = Truth(batch.symbols, regions, dna.is_dna(batch.alphabet))
     for file in call_files:
         calls = placement.place(file, batch, allow_empty=True)
         placement.require_one_kind(calls, batch)
-        yield truth.accuracy(calls.rows[intervals.overlaps(calls.rows, batch.records[records])])
+        yield truth.accuracy(calls.rows[intervals.overlaps(calls.rows, records)])
 
 
 def accuracy_table(names: Sequence[str], results: Sequence[Accuracy]) -> Table:

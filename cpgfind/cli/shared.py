@@ -185,8 +185,7 @@ layout = click.option(
     type=click.Choice(list(LAYOUTS)),
     help="The columns of the methylation files.  [default: recognised in each file]",
 )
-evidence = together(
-    file_option("--genes", kind=INPUT, help="Genes to compare the islands with: GFF3, GTF or BED."),
+methylation = together(
     click.option(
         "--methylation",
         type=INPUT,
@@ -197,4 +196,8 @@ evidence = together(
         "unless their samples have different names.",
     ),
     layout,
+)
+evidence = together(
+    file_option("--genes", kind=INPUT, help="Genes to compare the islands with: GFF3, GTF or BED."),
+    methylation,
 )

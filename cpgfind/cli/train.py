@@ -12,6 +12,7 @@ from cpgfind.training.methods import METHODS
 @command(
     "cpgfind train genome.fa.gz -o species.yaml",
     "cpgfind train genome.fa.gz --genes genes.gff3 -o species.yaml",
+    "cpgfind train genome.fa.gz --methylation pileup.bed.gz -o species.yaml",
     "cpgfind train chr20.fa.gz --labels unmethylated.bed -o model.yaml",
     "cpgfind train genome.fa.gz --method baum-welch -o eight-states.yaml",
 )
@@ -27,6 +28,7 @@ from cpgfind.training.methods import METHODS
 @shared.file_option(
     "--genes", kind=shared.INPUT, help="Also learn from these genes' starts: GFF3, GTF or BED."
 )
+@shared.methylation
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),

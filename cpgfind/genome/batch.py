@@ -100,6 +100,20 @@ class Batch:
         self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
         self.before_mask = None
 
+    def parts(self, length: int) -> Iterator["Batch"]:
+        """The records in groups of about this many bases. Their positions stay as they are."""
+        for group in intervals.grouped(self.records, length):
+            first, last = np.searchsorted(self.segments[:, 2], [group.start, group.stop])
+            names = set(self.names[group])
+            yield replace(
+                self,
+                names=self.names[group],
+                sources=self.sources[group],
+                records=self.records[group],
+                segments=self.segments[first:last] - np.array([0, 0, group.start]),
+                aliases={alias: name for alias, name in self.aliases.items() if name in names},
+            )
+
     def wholly_masked(self) -> "Batch":
         """The same batch, with even the shortest masked stretches unknown."""
         if not len(self.lower_case):

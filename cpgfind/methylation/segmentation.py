@@ -27,8 +27,6 @@ log = logging.getLogger(__name__)
 MIN_CPGS = 20
 # CpGs with reads that lie further apart than this say nothing of the bases between them.
 MAX_DISTANCE = 500
-# Reads of a whole genome come within this distance of more than this share of it.
-_NEAR_READS, _LEAST_REACHED = 20_000, 0.7
 
 
 class _Covered(NamedTuple):
@@ -38,6 +36,14 @@ class _Covered(NamedTuple):
     positions: NDArray[Any]
     first: int
     segments: Integers  # Of the symbols: the chains of CpGs that the model reads in one go.
+
+
+class Segmented(NamedTuple):
+    """A batch's CpGs with reads, and its regions as (start, end, number of those CpGs)."""
+
+    batch: Batch
+    positions: NDArray[Any]
+    regions: Integers
 
 
 def unmethylated_regions(
@@ -52,56 +58,55 @@ def unmethylated_regions(
     if sequences.regions:
         raise OptionError("a region limits output; the methylation model uses whole records")
     threads = thread_count(threads)
-    symbols, parts = _gather(paths, sequences, layout, threads)
-    if not parts:
-        return []
-    _warn_if_partial(parts)
-    segments = np.concatenate([part.segments for part in parts])
-    engine = Engine(count_model.fit(symbols, segments, threads), threads)
-    found = [(part.batch, _regions(engine, symbols, part, min_cpgs or MIN_CPGS)) for part in parts]
-    inside = sum(int(regions[:, 2].sum()) for _, regions in found)
-    if not inside:
+    batches = sequences.batches(dna.BASES, threads)
+    parts = segment(paths, batches, min_cpgs or MIN_CPGS, layout, threads)
+    inside = sum(int(part.regions[:, 2].sum()) for part in parts)
+    covered = sum(len(part.positions) for part in parts)
+    if covered and not inside:
         log.warning("no unmethylated region has enough CpGs with reads (see `min_cpgs`)")
-    elif 2 * inside > symbols.length:
+    elif 2 * inside > covered:
         log.warning(
             "the regions hold %.0f%% of the CpGs with reads; they mark islands only where the "
             "rest of the genome is methylated, and was sequenced",
-            100 * inside / symbols.length,
+            100 * inside / covered,
         )
-    return [batch.places(regions) | {"cpgs": regions[:, 2]} for batch, regions in found]
+    return [batch.places(regions) | {"cpgs": regions[:, 2]} for batch, _, regions in parts]
+
+
+def segment(
+    paths: FilePath | Iterable[FilePath],
+    batches: Iterable[Batch],
+    min_cpgs: int,
+    layout: str | None,
+    threads: int,
+) -> list[Segmented]:
+    """Fit one model to the reads on all the batches, and find the regions of each that has any."""
+    symbols, parts = _gather(paths, batches, layout)
+    if not parts:
+        return []
+    segments = np.concatenate([part.segments for part in parts])
+    engine = Engine(count_model.fit(symbols, segments, threads), threads)
+    return [
+        Segmented(part.batch, part.positions, _regions(engine, symbols, part, min_cpgs))
+        for part in parts
+    ]
 
 
 def _gather(
-    paths: FilePath | Iterable[FilePath], sequences: Sequences, layout: str | None, threads: int
+    paths: FilePath | Iterable[FilePath], batches: Iterable[Batch], layout: str | None
 ) -> tuple[Symbols, list[_Covered]]:
     """The sequence comes by only once, so keep what the model needs: five bytes for a CpG."""
     letters = len(count_model.TOTAL)
     packer, parts = Packer({code: code for code in range(letters)}, letters), []
     with open_methylome(paths, layout) as methylome:
-        for batch in sequences.batches(dna.BASES, threads):
-            sites = methylome.sites(batch)
+        for batch in batches:
+            sites = methylome.sites(batch).within(batch.segments)
             if len(sites.positions):
                 compact = sites.positions.astype(np.min_scalar_type(batch.symbols.length))
                 segments = packer.length + _chains(batch, sites.positions)
                 parts.append(_Covered(batch, compact, packer.length, segments))
                 packer.add(count_model.count_symbols(sites.methylated, sites.total).tobytes())
     return packer.finish(), parts
-
-
-def _warn_if_partial(parts: list[_Covered]) -> None:
-    """A file of regions cannot tell where there were no reads from where there is no island."""
-    reached = length = 0
-    for batch, positions, first, segments in parts:
-        chains = positions[segments - first - np.array([0, 1])].astype(np.int64) + np.array([0, 1])
-        with_reads = batch.segments[np.isin(batch.segments[:, 2], batch.record_numbers(chains))]
-        near = intervals.intersect(with_reads, batch.within(chains, _NEAR_READS))
-        reached, length = reached + intervals.total(near), length + intervals.total(with_reads)
-    if reached < _LEAST_REACHED * length:
-        log.warning(
-            "the reads reach only %.0f%% of the sequences that have any. Do not train or evaluate "
-            "on these regions: the rest would be taken to have no islands",
-            100 * reached / length,
-        )
 
 
 def _chains(batch: Batch, positions: Integers) -> Integers:

@@ -45,12 +45,14 @@ class Sites:
     def _running_sums(self) -> tuple[Integers, Integers]:
         return offsets(self.methylated), offsets(self.total)
 
-    def levels(self, stretches: Integers) -> Floats:
-        """The level of each CpG in the intervals."""
-        is_inside = intervals.overlaps(
-            intervals.between(self.positions, self.positions + 1), stretches
-        )
-        return self.methylated[is_inside] / self.total[is_inside]
+    @property
+    def levels(self) -> Floats:
+        return self.methylated / self.total
+
+    def within(self, stretches: Integers) -> "Sites":
+        cs = intervals.between(self.positions, self.positions + 1)
+        is_inside = intervals.overlaps(cs, stretches)
+        return Sites(self.positions[is_inside], self.methylated[is_inside], self.total[is_inside])
 
     def coverage(self, stretches: Integers) -> Coverage:
         """The intervals may overlap, and come in any order."""

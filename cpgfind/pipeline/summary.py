@@ -102,7 +102,8 @@ class Summary:
         zones = found.rows, shores, intervals.subtract(found.scope, near)
         for sample, sites in found.sites.items():
             # Each CpG counts once. By depth, a spike-in or a collapsed repeat would sway a zone.
-            sums = np.array([(levels.sum(), len(levels)) for levels in map(sites.levels, zones)])
+            by_zone = (sites.within(zone).levels for zone in zones)
+            sums = np.array([(levels.sum(), len(levels)) for levels in by_zone])
             self._levels[sample] = self._levels.get(sample, 0) + sums
 
     def _add_longest(self, table: Table) -> None:

@@ -58,11 +58,11 @@ def adapt(task: Task) -> Trained:
         return Trained(model, segments, account)
 
     tails = repeats + np.array([_LONGEST_REPEAT, 0])
-    known = intervals.subtract(segments, intervals.union(np.concatenate((tails, doubtful))))
-    usefulness.require_islands(symbols, known, labels, "the calls")
-    teachers = [Teacher(labels, known)]
+    unknown = intervals.union(np.concatenate((tails, doubtful)))
+    teacher = Teacher(labels, segments).without(unknown)
+    usefulness.require_islands(symbols, teacher, "the calls")
     for _ in range(fits):
-        model = discriminative.fit(task._replace(start=model), teachers, True, copies.usual)
+        model = discriminative.fit(task._replace(start=model), [teacher], True, copies.usual)
     if len(task.starts):
         log.info("the new model reaches %s", promoters.reach(task, model))
     return Trained(model, segments, account)

@@ -47,7 +47,7 @@ _PENALTY_RANGE = (0.5, 4)
 # The share of the penalty for an edge that is waived where the end of a record cuts an island off.
 _END_DISCOUNT = 0.3
 # Unknown sequence has no weight, but the paths through what is known may run this far into it.
-_CONTEXT = 1000
+CONTEXT = 1000
 _SEED = 0
 
 
@@ -58,7 +58,7 @@ def fit(task: Task, teachers: Sequence[Teacher], from_start: bool, copies: int =
     """
     symbols, (classes, order) = task.batch.symbols, task.options.shape
     known = np.concatenate([teacher.scope[:, :2] for teacher in teachers])
-    segments = intervals.intersect(task.batch.segments, intervals.widened(known, _CONTEXT))
+    segments = intervals.intersect(task.batch.segments, intervals.widened(known, CONTEXT))
     stretches = eligible(task.batch, segments, task.start, task.threads)
     examples = examples_of(symbols, segments, stretches, teachers, order)
     counts = word_counts(symbols, stretches, order)
@@ -74,8 +74,17 @@ def fit(task: Task, teachers: Sequence[Teacher], from_start: bool, copies: int =
 
     objective = _Objective(examples, start, Subwords(counts / counts.sum()), copies, task.threads)
     fitted = objective.rule(_descend(objective, task.progress))
-    rule = Rule(*(old + way * (new - old) for old, new in zip(start, fitted, strict=True)))
-    model = stochastic_model(rule, word_counts(symbols, segments, order))
+    return _model(task, start.towards(fitted, way), segments)
+
+
+def halfway(task: Task, fitted: Model, segments: Integers) -> Model:
+    """The mean of a fitted model and the task's start."""
+    rule = rule_of(fitted)
+    return _model(task, rule_of(task.start).lengthened(rule.order).towards(rule, 0.5), segments)
+
+
+def _model(task: Task, rule: Rule, segments: Integers) -> Model:
+    model = stochastic_model(rule, word_counts(task.batch.symbols, segments, rule.order))
     edge = SHARPNESS * rule.penalties[chains.ISLAND, chains.BACKGROUND]
     bonus = float(f"{np.exp(_END_DISCOUNT * edge):.2g}")
     kept = {key: getattr(task.start, key) for key in ("min_length", "floors", "ceiling")}

@@ -30,6 +30,12 @@ class Teacher(NamedTuple):
     regions: Integers
     scope: Integers
 
+    def within(self, stretches: Integers) -> "Teacher":
+        return Teacher(*(intervals.intersect(rows, stretches) for rows in self))
+
+    def without(self, unknown: Integers) -> "Teacher":
+        return Teacher(*(intervals.subtract(rows, unknown) for rows in self))
+
 
 class Examples(NamedTuple):
     """The word that ends at each base of each tile. One past the last word stands for none."""

@@ -1,21 +1,20 @@
 """Training on labels: the discriminative fit, and plain counts."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from cpgfind.analysis import evaluation
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
-from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.errors import CpgfindError
-from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome import placement
-from cpgfind.model_file.catalog import load_model
-from cpgfind.training import counts, discriminative, updates, usefulness
+from cpgfind.hmm.model import Model
+from cpgfind.training import counts, discriminative, held_out, updates, usefulness
+from cpgfind.training.completeness import unknown_places
 from cpgfind.training.examples import Teacher
 from cpgfind.training.lowering import with_room_for
 from cpgfind.training.settings import is_tuned, smoothing
@@ -25,86 +24,103 @@ log = logging.getLogger(__name__)
 
 # Leaving out some true background does little harm, and taking in unlabelled islands does much.
 _TOLERATED_MISSING_LABELS = 3
-# So few labels cannot outweigh a starting model that finds several times as many islands.
-_FEW_LABELS, _MOST_CALLS_PER_LABEL = 200, 3
+# A fit also learns the quirks of its labels. Unless it beats the mean of itself and its start by
+# more than this in F1, that mean does better on other chromosomes.
+_SMALL_GAIN = 0.05
 
 
-class _Labelled(NamedTuple):
-    """Each file's labels with the segments that it speaks for, and all of them together."""
-
-    files: list[tuple[placement.Labels, Integers]]
-    regions: Integers
-    segments: Integers
-
-    @property
-    def account(self) -> dict[str, Any]:
-        bases = intervals.total(self.regions)
-        return {"labels": {"regions": len(self.regions), "bases": bases}}
-
-
-def _place(task: Task) -> _Labelled:
+def _placed(task: Task) -> Iterator[tuple[placement.Labels, Teacher]]:
+    """Each file's labels. It speaks for the records that it is taken to cover."""
     batch, policy = task.batch, task.options.unlabelled or "auto"
-
-    def place(file: IntervalFile) -> tuple[placement.Labels, Integers]:
+    for file in task.options.labels or ():
         labels = placement.place(file, batch)
         used = placement.records_covered(labels, batch, policy, _TOLERATED_MISSING_LABELS)
-        if not intervals.overlaps(labels.rows, batch.segments).any():
+        # No floors could reach a label on a contaminant, or in a gap, so it must not lower them.
+        regions = intervals.union(labels.rows)
+        regions = regions[intervals.overlaps(regions, batch.segments)]
+        if not len(regions):
             raise CpgfindError(f"every interval of {file.source} lies in a gap, or is left out")
-        return labels, batch.segments[used[batch.segments[:, 2]]]
+        yield labels, Teacher(regions, batch.segments[used[batch.segments[:, 2]]])
 
-    files = list(map(place, task.options.labels or ()))
-    regions = intervals.union(np.concatenate([labels.rows for labels, _ in files]))
-    # No floors could reach a label on a contaminant, or in a gap, so it must not lower them.
-    regions = regions[intervals.overlaps(regions, batch.segments)]
-    return _Labelled(files, regions, np.unique(np.concatenate([s for _, s in files]), axis=0))
+
+def _pooled(task: Task, teachers: Iterable[Teacher]) -> Teacher:
+    regions, scope = (
+        intervals.union(np.concatenate([rows[:, :2] for rows in each]))
+        for each in zip(*teachers, strict=True)
+    )
+    return Teacher(regions, intervals.intersect(task.batch.segments, scope))
+
+
+def _account(regions: Integers) -> dict[str, Any]:
+    return {"labels": {"regions": len(regions), "bases": intervals.total(regions)}}
 
 
 def count(task: Task) -> Trained:
-    labelled = _place(task)
-    start = with_room_for(task, labelled.regions)
+    files = list(_placed(task))
+    regions, segments = _pooled(task, (teacher for _, teacher in files))
+    start = with_room_for(task, regions)
     extra, smoothed = smoothing(start, task.options)
-    found = (
-        counts.labelled_counts(start, task.batch, segments, labels)
-        for labels, segments in labelled.files
-    )
+    found = (counts.labelled_counts(start, task.batch, own.scope, labels) for labels, own in files)
     model = updates.update_all(start, reduce(updates.add, found, extra))
-    return Trained(model, labelled.segments, labelled.account | smoothed)
+    return Trained(model, segments, _account(regions) | smoothed)
 
 
 def discriminate(task: Task) -> Trained:
-    labelled = _place(task)
-    symbols, (files, regions, segments) = task.batch.symbols, labelled
-    teachers = [Teacher(intervals.union(labels.rows), scope) for labels, scope in files]
-    for (labels, _), teacher in zip(files, teachers, strict=True):
-        title = f"{labels.file.source}: the labels"
-        usefulness.require_islands(symbols, teacher.scope, teacher.regions, title)
-        if not task.options.from_scratch:
-            _require_enough(task, teacher, title)
+    from_reads = _teachers_from_reads(task)
+    teachers = [*_teachers_from_files(task), *from_reads]
+    blocks = held_out.held_out_blocks(task.batch.segments) if from_reads else None
+    if blocks is not None:
+        unseen = intervals.widened(blocks, discriminative.CONTEXT)
+        teachers = [teacher.without(unseen) for teacher in teachers]
+    pooled = _pooled(task, teachers)
+    if not len(pooled.regions):
+        raise CpgfindError("the reads show too few unmethylated regions to learn from")
 
-    start = with_room_for(task, regions)
+    start = with_room_for(task, pooled.regions)
     if task.options.model is None:  # Calls could not match labels that the filter would drop.
-        half_a_label = int(np.median(intervals.lengths(regions))) // 2
+        half_a_label = int(np.median(intervals.lengths(pooled.regions))) // 2
         start = replace(start, min_length=min(start.min_length, half_a_label))
-    from_start = is_tuned(start) and not task.options.from_scratch
-    model = discriminative.fit(task._replace(start=start), teachers, from_start)
-
-    calls = task.calls(model, segments)
-    usefulness.require_better_than_chance(calls, regions, segments)
-    figure = evaluation.Truth(symbols, regions).accuracy(calls).mean_f1
+    model, figure = _fit(task._replace(start=start), teachers, pooled)
     log.info("mean F1 on the training labels: %.3f", figure)
-    shape = dict(zip(("classes", "order"), task.options.shape, strict=True))
-    account = shape | labelled.account | {"mean_f1_on_training_labels": round(figure, 4)}
-    return Trained(model, segments, account)
+    account: dict[str, Any] = dict(zip(("classes", "order"), task.options.shape, strict=True))
+    account |= _account(pooled.regions) | {"mean_f1_on_training_labels": round(figure, 4)}
+    if blocks is not None:
+        account |= held_out.compare(task, model, from_reads, blocks)
+    return Trained(model, pooled.scope, account)
 
 
-def _require_enough(task: Task, teacher: Teacher, title: str) -> None:
-    """Whatever has no label is taught as background, so a few examples would do harm."""
-    labels = len(teacher.regions)
-    if labels < _FEW_LABELS:
-        judge = task.start if is_tuned(task.start) else load_model(DEFAULT_MODEL)
-        calls = len(task.calls(judge, teacher.scope))
-        if calls > _MOST_CALLS_PER_LABEL * (labels + 3):
-            raise CpgfindError(
-                f"{title} look incomplete: there are {labels} where {judge.name or 'the start'} "
-                f"finds {calls:,} islands; give only the sequence in which every island is labelled"
-            )
+def _fit(task: Task, teachers: list[Teacher], pooled: Teacher) -> tuple[Model, float]:
+    """The model, and its mean F1 on the labels."""
+    from_start = is_tuned(task.start) and not task.options.from_scratch
+    segments = task.batch.segments[intervals.overlaps(task.batch.segments, pooled.scope)]
+    fitted = discriminative.fit(task, teachers, from_start)
+    calls = task.calls(fitted, segments)
+    usefulness.require_better_than_chance(calls, pooled)
+    figure = held_out.mean_f1(task, calls, pooled)
+    if from_start:
+        mean = discriminative.halfway(task, fitted, segments)
+        mean_figure = held_out.mean_f1(task, task.calls(mean, segments), pooled)
+        if mean_figure > figure - _SMALL_GAIN:
+            return mean, mean_figure
+    return fitted, figure
+
+
+def _teachers_from_files(task: Task) -> Iterator[Teacher]:
+    for labels, teacher in _placed(task):
+        source = labels.file.source
+        usefulness.require_islands(task.batch.symbols, teacher, f"{source}: the labels")
+        if task.options.unlabelled != "background":
+            advice = "Islands without a label are left out, and not taught as background"
+            teacher = teacher.without(unknown_places(task, teacher, source, advice))
+        yield teacher
+
+
+def _teachers_from_reads(task: Task) -> list[Teacher]:
+    teachers = (
+        task.options.methylation(task.batch, task.threads) if task.options.methylation else []
+    )
+    for teacher in teachers:
+        if not len(teacher.regions):
+            raise CpgfindError("the reads show no unmethylated region to learn from")
+        usefulness.require_islands(task.batch.symbols, teacher, "the unmethylated regions")
+    return teachers

@@ -17,7 +17,9 @@ METHODS = {
     "adapt": Method("adaptation:adapt", ("genes",), is_tuning=True),
     "fish": Method("adaptation:adapt", ("genes",), is_tuning=True),
     "discriminative": Method(
-        "labelled:discriminate", (*_LABELS, "order", "classes", "from_scratch"), is_tuning=True
+        "labelled:discriminate",
+        (*_LABELS, "methylation", "order", "classes", "from_scratch"),
+        is_tuning=True,
     ),
     "counts": Method("labelled:count", (*_LABELS, "order", *_SMOOTHING)),
     "baum-welch": Method("reestimation:baum_welch", (*_ITERATING, "tolerance")),

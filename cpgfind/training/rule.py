@@ -42,6 +42,10 @@ class Rule(NamedTuple):
         mirrored = weights[:, chains.reverse_complements(order + 1)]
         return self._replace(weights=(weights + mirrored) / 2)
 
+    def towards(self, other: "Rule", way: float) -> "Rule":
+        """The rule that lies this share of the way to another."""
+        return Rule(*(old + way * (new - old) for old, new in zip(self, other, strict=True)))
+
 
 def neutral_rule(classes: int) -> Rule:
     """Each class prefers its own density of CpG, and knows nothing else."""

@@ -1,5 +1,6 @@
 """The options of training, and the method and starting model that they imply."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +15,14 @@ from cpgfind.core.options import (
 from cpgfind.errors import OptionError
 from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genes.gene_context import Genes
+from cpgfind.genome.batch import Batch
 from cpgfind.genome.floors import with_floors
 from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import load_model
 from cpgfind.training import counts, updates
+from cpgfind.training.examples import Teacher
 from cpgfind.training.methods import METHODS
 
 _USUAL_ORDER = 4
@@ -31,6 +34,8 @@ class TrainingOptions:
 
     labels: list[IntervalFile] | None = None
     genes: Genes | None = None
+    # Takes the whole input and the threads, and finds the labels that reads give.
+    methylation: Callable[[Batch, int], list[Teacher]] | None = None
     method: str | None = None
     model: Model | None = None
     order: int | None = None
@@ -80,7 +85,9 @@ def method_of(options: TrainingOptions) -> str:
     shape = chains.shape_of(model)
     can_adapt = options.model is None or (shape is not None and shape[0] == 3)
     by_state = any(counts.names_states(file, model) for file in options.labels or ())
-    if options.labels:
+    if options.methylation:
+        usual = "discriminative"
+    elif options.labels:
         usual = "discriminative" if shape and not by_state else "counts"
     else:
         asked = options.values(*METHODS["baum-welch"].options)
@@ -94,7 +101,7 @@ def method_of(options: TrainingOptions) -> str:
     method = options.method or usual
 
     takes = METHODS[method].options
-    if ("labels" in takes) != bool(options.labels):
+    if ("labels" in takes) != bool(options.labels) and not options.methylation:
         need = "does not use" if options.labels else "needs"
         raise OptionError(f"`method='{method}'` {need} `labels`")
     for name, other in METHODS.items():

@@ -9,7 +9,7 @@ from cpgfind.genome import dna
 from cpgfind.hmm import chains
 from cpgfind.hmm.model import Model
 from cpgfind.hmm.symbols import Symbols
-from cpgfind.training.examples import word_counts
+from cpgfind.training.examples import Teacher, word_counts
 
 _LEAST_ENRICHMENT = 1.2
 _LEAST_CORRELATION = 0.15
@@ -23,8 +23,9 @@ def _pairs(symbols: Symbols, stretches: Integers) -> np.ndarray:
     return counts.reshape(4, 4) / counts.sum()
 
 
-def require_islands(symbols: Symbols, segments: Integers, regions: Integers, title: str) -> None:
-    """The regions must be the smaller part of the segments, and the richer in CpG."""
+def require_islands(symbols: Symbols, teacher: Teacher, title: str) -> None:
+    """The regions must be the smaller part of the scope, and the richer in CpG."""
+    regions, segments = teacher
     inside, outside = intervals.intersect(segments, regions), intervals.subtract(segments, regions)
     share = intervals.total(inside) / intervals.total(segments)
     if share > 0.5:
@@ -48,8 +49,9 @@ def _require_richer(title: str, inside: float, outside: float, per: str = "bases
         )
 
 
-def require_better_than_chance(calls: Integers, regions: Integers, segments: Integers) -> None:
+def require_better_than_chance(calls: Integers, teacher: Teacher) -> None:
     """Judged by Matthews' correlation over bases, which is 0 for a model that calls all or none."""
+    regions, segments = teacher
     total = intervals.total(segments)
     both, called, labelled = (
         intervals.total(intervals.intersect(rows, segments)) / total

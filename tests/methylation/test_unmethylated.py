@@ -70,21 +70,8 @@ def test_no_room_for_the_scratch_file(shell):
 
 
 def test_the_recipe(shell, sample):
-    commands = documented_commands("methylation.md", "From reads")
-    outputs = {words[0]: shell.run(*words) for words in commands}
-    header, *results = rows(outputs["evaluate"])
-    assert len(results) == 2
-    assert all(result[header.index("mean_f1")] > 0.6 for result in results)
+    for words in documented_commands("methylation.md", "Train on the reads"):
+        shell.run(*words)
+    assert "held_out" in cpgfind.load_model("species.yaml").training
     assert {row[0] for row in rows(shell.read("islands.bed"))} == set(RECORDS)
     assert "In shores" in shell.read("islands.html")
-    assert Path("check.png").read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize("is_partial", [False, True])
-def test_reads_of_only_a_part_get_a_warning(shell, sample, calls, is_partial):
-    """A sequence that has no reads at all is another matter, which `unlabelled` settles."""
-    end = 100_000 if is_partial else len(RECORDS["chr1"])
-    kept = [call for call in calls if call.sequence == "chr1" and call.position < end]
-    shell.write("pileup.bed.gz", STYLES["modkit"].text(kept))
-    errors = shell.attempt(*sample).errors
-    assert ("the reads reach only 31%" in errors) == ("reach only" in errors) == is_partial

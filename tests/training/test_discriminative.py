@@ -195,7 +195,6 @@ def test_each_file_of_labels_speaks_for_its_own_sequences(options):
     [
         ([(60_000, 840_000)], "cover most of the sequence (100%)"),
         ([(start, start + 900) for start in range(70_000, 800_000, 7000)], "hardly richer in CpG"),
-        ([(305_000, 308_000)], "look incomplete: there are 1 where"),
         ([(0, 500)], "lies in a gap"),
     ],
 )
@@ -210,7 +209,14 @@ def test_labels_that_the_fit_cannot_tell_from_chance(shell):
     shell.write("a.bed", "".join(f"a\t{start}\t{end}\n" for _, start, end in labels[::50]))
     shell.write("a.fa", fasta(sequence))
     assert "from chance" in shell.fail(
-        "train", "a.fa", "--labels", "a.bed", "--from-scratch", "--order", 1
+        "train",
+        "a.fa",
+        "--labels",
+        "a.bed",
+        "--from-scratch",
+        "--order",
+        1,
+        "--unlabelled=background",
     )
 
 

@@ -9,7 +9,7 @@ import cpgfind
 from cpgfind.analysis import genome_kind
 from cpgfind.genome import loading
 from cpgfind.training import discriminative, fish
-from tests.helpers import CHR20, fasta, made_up_genome, random_dna
+from tests.helpers import CHR20, f1_on_another, fasta, made_up_genome, random_dna
 
 FISH, ISLANDS = made_up_genome(100)
 FROG = made_up_genome(100, observed_expected=0.2)[0]
@@ -27,12 +27,6 @@ def is_refused(sequences, function=cpgfind.decode, **options):
         assert "like a fish's" in str(error)
         return True
     return False
-
-
-def f1_on_another(model, **kind):
-    text, islands = made_up_genome(100, seed=7, **kind)
-    calls = [call[:3] for call in cpgfind.decode({"a": text}, model)]
-    return cpgfind.evaluate([calls], [("a", *each) for each in islands], {"a": text})[0].mean_f1
 
 
 def write_starts(shell, places):
