@@ -15,7 +15,7 @@ from cpgfind.analysis import evaluation, simulation
 from cpgfind.analysis.evaluation import Accuracy
 from cpgfind.analysis.islands import IslandOptions
 from cpgfind.core.arrays import Floats
-from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, refuse, require_range
+from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, require_range
 from cpgfind.core.progress import Progress, unreported
 from cpgfind.core.tables import Table, as_arrays
 from cpgfind.core.threads import thread_count
@@ -371,20 +371,21 @@ def train(
     from cpgfind.genes.gene_context import Genes
     from cpgfind.training import plan, settings
 
+    title = "an unnamed model" if isinstance(model, Model) else str(model or "")
     model = None if model is None else load_model(model)
     reads = None
     if samples := samples_of(methylation):
         from cpgfind.methylation.teachers import teachers_of  # It loads scipy.
 
-        reads = partial(teachers_of, samples, layout)
-    else:
-        refuse("needs `methylation`", layout=layout)
+        reads = partial(teachers_of, samples)
     options = settings.TrainingOptions(
         labels=[_intervals(each, _has_sites(model)) for each in _sets_of_intervals(labels)] or None,
         genes=None if genes is None else Genes(str(path_of(genes))),
         methylation=reads,
+        layout=layout,
         method=method,
         model=model,
+        model_title=title,
         order=order,
         classes=classes,
         from_scratch=from_scratch,

@@ -65,5 +65,5 @@ def _flattened(value: Any) -> Iterator[str]:
             yield from _flattened(part)
 
 
-def command(*examples: str) -> Decorator:
-    return click.command(cls=Command, epilog=shared.examples(*examples))
+def command(*examples: str, kind: type[Command] = Command) -> Decorator:
+    return click.command(cls=kind, epilog=shared.examples(*examples))

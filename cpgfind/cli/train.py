@@ -3,10 +3,23 @@ from typing import Any
 import click
 
 from cpgfind.cli import shared
-from cpgfind.cli.command import command
+from cpgfind.cli.command import Command, command
 from cpgfind.core.options import UPDATES
 from cpgfind.formats.output_streams import OutputFiles
 from cpgfind.training.methods import METHODS
+
+
+class _GroupedByMethod(Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Options for every method": []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
+                users = [name for name, each in METHODS.items() if parameter.name in each.options]
+                title = f"Options for {', '.join(users) or 'every method'}"
+                groups.setdefault(title, []).append(row)
+        for title, rows in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 @command(
@@ -14,7 +27,8 @@ from cpgfind.training.methods import METHODS
     "cpgfind train genome.fa.gz --genes genes.gff3 -o species.yaml",
     "cpgfind train genome.fa.gz --methylation pileup.bed.gz -o species.yaml",
     "cpgfind train chr20.fa.gz --labels unmethylated.bed -o model.yaml",
-    "cpgfind train genome.fa.gz --method baum-welch -o eight-states.yaml",
+    "cpgfind train dna.fa -m hand.yaml --labels islands.bed -o counted.yaml",
+    kind=_GroupedByMethod,
 )
 @shared.fasta
 @shared.output
@@ -25,6 +39,7 @@ from cpgfind.training.methods import METHODS
     metavar="BED",
     help="Known islands, or known states; may be repeated.",
 )
+@shared.unlabelled
 @shared.file_option(
     "--genes", kind=shared.INPUT, help="Also learn from these genes' starts: GFF3, GTF or BED."
 )
@@ -32,8 +47,7 @@ from cpgfind.training.methods import METHODS
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),
-    help="[default: discriminative with labels; without, adapt, or baum-welch if an option "
-    "of that method is given]",
+    help="[default: as above; baum-welch if an option of that method is given without labels]",
 )
 @shared.model_option("-m", "--model", help="The model to start from.  [default: built in]")
 @click.option(
@@ -53,7 +67,8 @@ from cpgfind.training.methods import METHODS
 @click.option(
     "--update",
     type=click.Choice(UPDATES),
-    help="tied stays on CpG islands; all is the textbook update.  [default: tied for CpG models]",
+    help="tied stays on CpG islands; all is the textbook update.  "
+    "[default: all for a model that cpgfind did not tune, else tied]",
 )
 @click.option("--iterations", type=int, metavar="N", help="The most rounds to run.  [default: 100]")
 @click.option(
@@ -72,17 +87,18 @@ from cpgfind.training.methods import METHODS
 @click.option(
     "--prior-weight", type=float, metavar="W", help="How many counts each of its rows is worth."
 )
-@shared.unlabelled
 @click.option("--name", default="", help="A name to record in the model.")
 @click.option("--description", default="", help="A description to record in the model.")
 @shared.reading
 def train(files: OutputFiles, output: str, labels: tuple[str, ...], **options: Any) -> str:
     """Fit a model to a new species, or to known islands.
 
-    Without --labels, the default model is adapted to a new species: it learns to pass over that
-    genome's own CpG-rich repeats. With labels, it is tuned to reproduce them. The textbook's
-    methods are counts, baum-welch and viterbi, which the options from --update to --prior-weight
-    are for.
+    From a genome alone, the default model is adapted to pass over the species' CpG-rich repeats
+    (adapt), or in a genome like a fish's the islands are learnt afresh (fish). With --labels or
+    --methylation, the model is tuned to reproduce the measured islands (discriminative).
+
+    A starting model that cpgfind did not tune, such as your own, durbin or casino, is trained as
+    the textbook says: by counts with --labels, and by full Baum-Welch without.
     """
     from cpgfind import api
     from cpgfind.model_file.model_writer import model_text

@@ -28,6 +28,10 @@ class Composition(NamedTuple):
     g: Integers
     cpg: Integers
 
+    def pooled(self) -> "Composition":
+        """Of all the intervals, as if they were one."""
+        return Composition(*np.sum(self, axis=1, keepdims=True))
+
     @property
     def gc(self) -> Integers:
         return self.c + self.g

@@ -10,6 +10,7 @@ import numpy as np
 
 from cpgfind.analysis.screening import Screen
 from cpgfind.core.arrays import Floats, Integers
+from cpgfind.errors import CpgfindError
 from cpgfind.genome import dna
 from cpgfind.genome.floors import with_floors
 from cpgfind.hmm import chains
@@ -41,10 +42,12 @@ _MANY_STARTS = 100
 def first_model(task: Task) -> Model:
     """A model of the shape that training is to give, made from the genome's composition alone."""
     (classes, order), symbols = task.options.shape, task.batch.symbols
-    ceiling = _composition(task, _own_dna(task, USUAL_CEILING)).observed_expected[0]
-    ceiling = max(USUAL_CEILING, round(float(ceiling) + _CEILING_MARGIN, 2))
+    depleted = dna.composition(symbols, dna.BASES, _own_dna(task, USUAL_CEILING)).pooled()
+    ceiling = max(USUAL_CEILING, round(float(depleted.observed_expected[0]) + _CEILING_MARGIN, 2))
     segments = _own_dna(task, ceiling)
-    bases = _composition(task, segments)
+    bases = dna.composition(symbols, dna.BASES, segments).pooled()
+    if not bases.cpg[0]:
+        raise CpgfindError("the input has no CpG to learn from")
     density, gc = float(bases.cpg[0] / bases.known[0]), float(bases.gc_fraction[0])
 
     weights = np.outer(_CLASS_STRENGTHS[:classes], _island_scores(density, gc))
@@ -65,12 +68,6 @@ def _own_dna(task: Task, ceiling: float) -> Integers:
     screen, batch = Screen(ceiling), task.batch
     screen.add(batch)
     return batch.segments if screen.is_nearly_all else batch.searchable(batch.segments, ceiling)
-
-
-def _composition(task: Task, segments: Integers) -> dna.Composition:
-    """Of all the segments together, with one more of everything so that no share is 0."""
-    counts = dna.composition(task.batch.symbols, dna.BASES, segments)
-    return dna.Composition(*np.sum(counts, axis=1, keepdims=True) + 1)
 
 
 def _island_scores(density: float, gc: float) -> Floats:

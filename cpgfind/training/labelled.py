@@ -116,9 +116,8 @@ def _teachers_from_files(task: Task) -> Iterator[Teacher]:
 
 
 def _teachers_from_reads(task: Task) -> list[Teacher]:
-    teachers = (
-        task.options.methylation(task.batch, task.threads) if task.options.methylation else []
-    )
+    reads = task.options.methylation
+    teachers = reads(task.options.layout, task.batch, task.threads) if reads else []
     for teacher in teachers:
         if not len(teacher.regions):
             raise CpgfindError("the reads show no unmethylated region to learn from")

@@ -11,14 +11,14 @@ class Method(NamedTuple):
     is_tuning: bool = False  # Whether it fits the calls, and so starts from a shipped model.
 
 
-_LABELS, _SMOOTHING = ("labels", "unlabelled"), ("pseudocount", "prior")
+_LABELS, _SMOOTHING = ("labels", "unlabelled"), ("pseudocount", "prior", "prior_weight")
 _ITERATING = ("order", "update", "iterations", *_SMOOTHING)
 METHODS = {
     "adapt": Method("adaptation:adapt", ("genes",), is_tuning=True),
     "fish": Method("adaptation:adapt", ("genes",), is_tuning=True),
     "discriminative": Method(
         "labelled:discriminate",
-        (*_LABELS, "methylation", "order", "classes", "from_scratch"),
+        (*_LABELS, "methylation", "layout", "order", "classes", "from_scratch"),
         is_tuning=True,
     ),
     "counts": Method("labelled:count", (*_LABELS, "order", *_SMOOTHING)),

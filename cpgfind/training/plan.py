@@ -64,7 +64,7 @@ def _settled(method: str, task: Task) -> tuple[str, Task]:
         method = "fish" if method == "adapt" else method
         task = task._replace(start=fish.first_model(task))
     update = update_of(options, method)
-    start = task.start.name or ("your model" if options.model else "the built-in start")
+    start = task.start.name or options.model_title or "the built-in start"
     log.info(
         "training by `method='%s'`%s, starting from %s%s",
         method,

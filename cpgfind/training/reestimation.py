@@ -52,6 +52,8 @@ def _iterate(task: Task, viterbi: bool) -> Trained:
     )
     if kind == "tied":
         usefulness.require_richer_chain(model)
+    elif shape and options.update is None:
+        usefulness.require_no_drift(batch.symbols, task.calls(model, batch.segments))
     return Trained(model, batch.segments, settings | smoothed | account)
 
 

@@ -62,11 +62,13 @@ def rule_of(model: Model) -> Rule:
     staying = np.einsum("ccxb->cxb", logs)
     # By context, this is minus the penalty plus log(r[to] / r[from]), with r as below.
     switching = (logs - staying).mean(axis=3)
+    # In a switch and its reverse the r cancel, and in their difference the penalty does.
     penalties = -(switching + switching.swapaxes(0, 1)).mean(axis=2) / 2
     log_r = (switching[BACKGROUND] - switching[:, BACKGROUND]) / 2
-    weights = staying - staying[BACKGROUND] - _following(log_r) + log_r[:, :, None]
+    over_background = staying - staying[BACKGROUND]
+    scores = over_background - _following(log_r) + log_r[:, :, None]
     # A forbidden transition becomes merely a very unlikely one.
-    weights = (weights.reshape(len(weights), -1) / SHARPNESS).clip(-_HEAVIEST, _HEAVIEST)
+    weights = (scores.reshape(len(scores), -1) / SHARPNESS).clip(-_HEAVIEST, _HEAVIEST)
     return Rule(weights, penalties / SHARPNESS)
 
 
@@ -75,23 +77,30 @@ def stochastic_model(rule: Rule, word_counts: Floats) -> Model:
 
     With W the matrix of exponentiated scores, r its Perron vector and L its root,
     W[k,l] r[l] / (L r[k]) is stochastic. Along a path the r cancel, but for those at its ends.
+    For example, W = [[1, 4], [1, 1]] has r = (2, 1) and L = 3, and becomes [[1, 2], [2, 1]] / 3.
     """
     by_context = word_counts.reshape(-1, 4)
     background = by_context / by_context.sum(axis=1, keepdims=True)
     gains = SHARPNESS * (rule.weights - rule.weights[BACKGROUND]).reshape(-1, *background.shape)
     weights = np.exp(gains) * _tilted(background, gains)
     switches = np.exp(-SHARPNESS * rule.penalties)
-    weights *= _following(_perron(switches, weights)[1])
-    # Moving each class's scale into the switches brings the weights near to probabilities.
+    _, r = _perron(switches, weights)
+    # The division by L r[k] is left to `factored_model`, which makes each row sum to 1.
+    model = chains.factored_model(_readable(switches, weights * _following(r)))
+    return replace(model, factors=None) if rule.order == 1 else _with_start(model, len(switches))
+
+
+def _readable(switches: Floats, weights: Floats) -> Factors:
+    """Moving each class's scale into the switches brings the weights near to probabilities."""
     scales = np.exp(np.log(weights.sum(axis=2)).mean(axis=1))
-    factors = Factors(
+    return Factors(
         _rounded(switches * scales / scales[:, None]), _rounded(weights / scales[:, None, None])
     )
-    model = chains.factored_model(factors)
-    if rule.order == 1:
-        return replace(model, factors=None)
-    # The stationary start takes too long to work out each time that a large model is loaded.
-    shares = _rounded(model.initial.reshape(len(scales), -1).sum(axis=1))
+
+
+def _with_start(model: Model, classes: int) -> Model:
+    """The stationary start takes too long to work out each time that a large model is loaded."""
+    shares = _rounded(model.initial.reshape(classes, -1).sum(axis=1))
     shares[BACKGROUND] += 1 - shares.sum()
     return replace(model, start=chains.start_by_class(shares, model.size))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from cpgfind.core.options import (
     DEFAULT_MODEL,
@@ -26,6 +26,8 @@ from cpgfind.training.examples import Teacher
 from cpgfind.training.methods import METHODS
 
 _USUAL_ORDER = 4
+# Takes the layout, the whole input and the threads, and finds the labels that some reads give.
+Reads: TypeAlias = Callable[[str | None, Batch, int], list[Teacher]]
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,11 @@ class TrainingOptions:
 
     labels: list[IntervalFile] | None = None
     genes: Genes | None = None
-    # Takes the whole input and the threads, and finds the labels that reads give.
-    methylation: Callable[[Batch, int], list[Teacher]] | None = None
+    methylation: Reads | None = None
+    layout: str | None = None
     method: str | None = None
     model: Model | None = None
+    model_title: str = ""  # What to call the model, if it has no name.
     order: int | None = None
     classes: int | None = None
     from_scratch: bool = False
@@ -65,6 +68,8 @@ class TrainingOptions:
         if self.model is not None:
             shaping = self.values("order", "classes", "from_scratch")
             refuse("is for the built-in models; it does not go with `model`", **shaping)
+        if self.methylation is None:
+            refuse("needs `methylation`", layout=self.layout)
         if (self.prior is None) != (self.prior_weight is None):
             raise OptionError("`prior` and `prior_weight` go together")
 
@@ -85,14 +90,15 @@ def method_of(options: TrainingOptions) -> str:
     shape = chains.shape_of(model)
     can_adapt = options.model is None or (shape is not None and shape[0] == 3)
     by_state = any(counts.names_states(file, model) for file in options.labels or ())
+    is_textbook = _follows_textbook(options)
     if options.methylation:
         usual = "discriminative"
     elif options.labels:
-        usual = "discriminative" if shape and not by_state else "counts"
+        usual = "counts" if is_textbook or by_state else "discriminative"
     else:
         asked = options.values(*METHODS["baum-welch"].options)
         given = [name for name, value in asked.items() if value is not None]
-        usual = "adapt" if can_adapt and not given else "baum-welch"
+        usual = "adapt" if can_adapt and not is_textbook and not given else "baum-welch"
         if options.method is None and given == ["order"] and options.order != 1:
             raise OptionError(
                 "without labels, `order` needs `method='baum-welch'`; leave it out to adapt the "
@@ -124,9 +130,11 @@ def update_of(options: TrainingOptions, method: str) -> str | None:
     """None for a method that does not iterate."""
     if "update" not in METHODS[method].options:
         return None
-    return options.update or (
-        "all" if options.model and not chains.shape_of(options.model) else "tied"
-    )
+    return options.update or ("all" if _follows_textbook(options) else "tied")
+
+
+def _follows_textbook(options: TrainingOptions) -> bool:
+    return options.model is not None and not is_tuned(options.model)
 
 
 def starting_model(options: TrainingOptions, method: str) -> Model:
@@ -141,9 +149,9 @@ def starting_model(options: TrainingOptions, method: str) -> Model:
 
 
 def is_tuned(model: Model) -> bool:
-    """Whether a model was fitted for its calls. One of maximum likelihood is no start for that."""
+    """Whether cpgfind fitted a model for its calls, and not for its likelihood."""
     method = METHODS.get(str(model.training.get("method")))
-    return bool(model.factors or (method and method.is_tuning))
+    return bool(method and method.is_tuning and chains.shape_of(model))
 
 
 def smoothing(model: Model, options: TrainingOptions) -> tuple[Counts, dict[str, Any]]:

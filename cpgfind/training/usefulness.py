@@ -12,6 +12,7 @@ from cpgfind.hmm.symbols import Symbols
 from cpgfind.training.examples import Teacher, word_counts
 
 _LEAST_ENRICHMENT = 1.2
+_LEAST_OBSERVED_EXPECTED = 0.65
 _LEAST_CORRELATION = 0.15
 _SAMPLE_PIECE, _SAMPLE = 100_000, 100_000_000
 _C, _G = map(dna.BASES.index, "CG")
@@ -39,6 +40,17 @@ def require_richer_chain(model: Model) -> None:
     staying = np.einsum("ccxb->cxb", chains.as_table(model))[:, _C::4]
     island, background = 100 * staying[:, :, _G].sum(axis=1) / staying.sum(axis=(1, 2))
     _require_richer("the fitted islands", island, background, per="Cs")
+
+
+def require_no_drift(symbols: Symbols, calls: Integers) -> None:
+    """Islands are so rare that a genome is likelier if two classes split it by GC."""
+    ratio = dna.composition(symbols, dna.BASES, calls).pooled().observed_expected[0]
+    if len(calls) and ratio < _LEAST_OBSERVED_EXPECTED:
+        raise CpgfindError(
+            "the model has drifted from CpG islands, as it does on a real genome: what it calls "
+            f"has an observed/expected CpG of only {ratio:.2f}. To stay on islands, give "
+            "`update='tied'`. To keep the textbook's result all the same, give `update='all'`"
+        )
 
 
 def _require_richer(title: str, inside: float, outside: float, per: str = "bases") -> None:

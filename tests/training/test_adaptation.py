@@ -142,7 +142,13 @@ def test_a_tied_fit_whose_islands_are_not_the_richer_is_refused(shell):
     swapped = swapped.replace("-,", "+,").replace("-]", "+]").replace("@", "-")
     shell.write("a.fa", fasta({"a": CHR20}))
     assert "hardly richer" in shell.fail(
-        "train", "a.fa", "-q", "-m", shell.write("a.yaml", swapped), "--iterations", 1
+        "train",
+        "a.fa",
+        "-q",
+        "-m",
+        shell.write("a.yaml", swapped),
+        "--iterations=1",
+        "--update=tied",
     )
 
 

@@ -222,5 +222,5 @@ def test_labels_that_the_fit_cannot_tell_from_chance(shell):
 
 @pytest.mark.parametrize("options", [{"model": "durbin"}, {"order": 1, "classes": 3}])
 def test_a_start_that_was_not_fitted_for_its_calls_does_not_hold_the_model_back(options):
-    model = cpgfind.train(SEEN, labels_for(SEEN), **options)
+    model = cpgfind.train(SEEN, labels_for(SEEN), method="discriminative", **options)
     assert cpgfind.evaluate(labels_for(UNSEEN, model), labels_for(UNSEEN), UNSEEN)[0].mean_f1 > 0.75

@@ -1,5 +1,6 @@
 """The textbook's training: labelled counts, Baum-Welch and Viterbi."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
@@ -10,7 +11,8 @@ from numpy.testing import assert_allclose
 
 import cpgfind
 from cpgfind.hmm import chains
-from tests.helpers import CHR20, RICH, SLICE, make_model, normalised, random_model
+from tests.helpers import CHR20, POOR, RICH, SLICE, make_model, normalised, random_model
+from tests.oracles import hmmlearn_twin
 
 LABELS = "rich\t9000\t10000\nrich\t27000\t30000\n"
 
@@ -180,7 +182,7 @@ def test_the_tied_update_keeps_zeros_the_start_and_the_order_of_states():
     parts = normalised(matrix)[np.ix_(order, order)], durbin.emissions[order], "ACGT"
     states = [durbin.states[state] for state in order]
     model = make_model(*parts, states, durbin.island[order], start=[0.25, 0] * 4)
-    trained = cpgfind.train({"rich": RICH}, model=model)
+    trained = cpgfind.train({"rich": RICH}, update="tied", model=model)
     assert (trained.training["update"], trained.states) == ("tied", model.states)
     assert np.array_equal(trained.matrix > 0, model.matrix > 0)
     assert np.array_equal(trained.start, model.start)
@@ -191,3 +193,92 @@ def test_labels_that_cannot_end_where_they_do():
     model = make_model([[0.4, 0.5], [0.5, 0.5]], np.ones((2, 1)), "a", end=[0.1, 0])
     with pytest.raises(cpgfind.CpgfindError, match="from background to End"):
         cpgfind.train({"x": "aaaa"}, [("x", 0, 2)], model=model)
+
+
+# Durbin et al.'s tables as a student would type them, with switch rates of their own.
+PLUS = [[0.180, 0.274, 0.426, 0.120], [0.171, 0.367, 0.274, 0.188]]
+PLUS += [[0.161, 0.339, 0.375, 0.125], [0.079, 0.355, 0.384, 0.182]]
+MINUS = [[0.300, 0.205, 0.285, 0.210], [0.322, 0.298, 0.078, 0.302]]
+MINUS += [[0.248, 0.246, 0.298, 0.208], [0.177, 0.239, 0.292, 0.292]]
+STATES = [base + sign for sign in "+-" for base in "ACGT"]
+
+
+def hand_typed(shell, blur=0.0):
+    plus, minus = ((1 - blur) * np.array(table) + blur / 4 for table in (PLUS, MINUS))
+    switch = np.full((4, 4), 0.25)
+    matrix = np.block([[0.99 * plus, 0.01 * switch], [0.001 * switch, 0.999 * minus]])
+    lines = (f"  {state}: {row}\n" for state, row in zip(STATES, matrix.tolist(), strict=True))
+    return shell.write(
+        "hand.yaml", f"states: [{', '.join(STATES)}]\ntransitions:\n{''.join(lines)}"
+    )
+
+
+def test_a_hand_typed_model_is_trained_by_counts_and_the_first_line_says_so(shell):
+    arguments = "rich.fa", "-m", hand_typed(shell), "--labels", shell.write("a.bed", LABELS)
+    outcome = shell.attempt("train", *arguments, "-o", "a.yaml")
+    assert outcome.errors == "cpgfind: training by --method counts, starting from hand.yaml\n"
+    is_island = [9000 <= at < 10_000 or 27_000 <= at < 30_000 for at in range(len(RICH))]
+    seen = Counter(pairwise(base + "-+"[sign] for base, sign in zip(RICH, is_island, strict=True)))
+    expected = np.array([[seen[source, target] + 1 for target in STATES] for source in STATES])
+    assert_allclose(cpgfind.load_model("a.yaml").matrix, normalised(expected))
+
+
+def test_without_labels_each_iteration_is_hmmlearns(shell):
+    path, (text,) = hand_typed(shell), cpgfind.simulate("durbin", length=200_000)[0].values()
+    model = cpgfind.train({"a": text}, model=path, pseudocount=0, iterations=6, tolerance=0)
+    twin, symbols = hmmlearn_twin(cpgfind.load_model(path), text, params="t", n_iter=6, tol=0)
+    twin.fit(symbols)
+    assert_allclose(model.matrix, twin.transmat_, rtol=1e-6)
+    assert_allclose(model.training["log_likelihoods"], twin.monitor_.history)
+    assert (np.diff(model.training["log_likelihoods"]) > 0).all()
+
+
+def test_both_ways_recover_the_tables_and_each_start_gives_its_own_run(shell):
+    sequences, labels = cpgfind.simulate("durbin", length=5_000_000)
+    models = [cpgfind.train(sequences, labels, model=hand_typed(shell, 0.3))]
+    models += [cpgfind.train(sequences, model=hand_typed(shell, blur)) for blur in (0, 0.3)]
+    for model in models:
+        assert_allclose(normalised(model.matrix[:4, :4]), PLUS, atol=0.02)
+        assert_allclose(normalised(model.matrix[4:, 4:]), MINUS, atol=0.02)
+    first, second = (model.training["log_likelihoods"] for model in models[1:])
+    assert abs(first[1] - second[1]) > 1
+
+
+@pytest.mark.parametrize("method", ["baum-welch", "viterbi"])
+def test_a_model_that_drifts_is_written_only_if_asked_for(shell, method):
+    arguments = "train", SLICE, "-q", "-m", "durbin", "--method", method
+    assert re.search("drifted.*--update tied.*--update all", shell.fail(*arguments))
+    for update in ("tied", "all"):
+        assert f"update: {update}" in shell.run(*arguments, "--update", update)
+
+
+def test_a_model_that_calls_nothing_has_not_drifted():
+    assert cpgfind.train({"a": POOR}, model="durbin", iterations=1).training["update"] == "all"
+
+
+@pytest.mark.parametrize(
+    ("model", "with_labels", "without"),
+    [
+        (None, "discriminative", "adapt"),
+        ("mammal", "discriminative", "adapt"),
+        ("human", "discriminative", "baum-welch with --update tied"),
+        ("durbin", "counts", "baum-welch with --update all"),
+        ("own.yaml", "counts", "baum-welch with --update all"),
+    ],
+)
+def test_only_a_model_that_cpgfind_tuned_is_tuned_again(shell, model, with_labels, without):
+    cpgfind.save_model(replace(cpgfind.load_model("mammal"), name="", training={}), "own.yaml")
+    shell.write("n.fa", ">rich\n" + RICH[:3000])
+    labels = "--labels", shell.write("a.bed", "rich\t0\t100\n")
+    for more, method in ((labels, with_labels), ((), without)):
+        errors = shell.attempt("train", "n.fa", *more, *(["-m", model] if model else [])).errors
+        first_line = f"cpgfind: training by --method {method}, starting from {model or 'mammal'}"
+        assert errors.splitlines()[0] == first_line
+
+
+def test_the_help_groups_the_options_by_method(shell):
+    groups = dict(re.findall(r"Options for (.*):\n((?: .*\n)+)", shell.run("train", "--help")))
+    homes = {"--model": "every method", "--genes": "adapt, fish", "--tolerance": "baum-welch"}
+    homes |= {"--layout": "discriminative", "--prior-weight": "counts, baum-welch, viterbi"}
+    for flag, methods in homes.items():
+        assert f"{flag} " in groups[methods]
