@@ -46,11 +46,13 @@ Source: TypeAlias = Sequences | SequenceSource
 # A file, rows of (sequence, start, end), or a data frame.
 Intervals: TypeAlias = FilePath | Iterable[Any]
 ModelSource: TypeAlias = Model | FilePath
+Regions: TypeAlias = str | Iterable[str] | None
 
 
 class SearchOptions(TypedDict, total=False):
     """The options of `decode`, and the files to set beside the islands."""
 
+    region: Regions
     genes: FilePath | None
     methylation: MethylationSource
     layout: str | None
@@ -127,7 +129,7 @@ def _sets_of_intervals(given: Any) -> list[Any]:
     return [items] if not items or is_interval(items[0]) else items
 
 
-def _within(sequences: Source, region: str | None) -> Sequences:
+def _within(sequences: Source, region: Regions) -> Sequences:
     limited = copy(Sequences.of(sequences))
     if region is not None:
         limited.regions = region_texts(region)
@@ -143,6 +145,7 @@ def decode(
     sequences: Source,
     model: ModelSource | None = None,
     *,
+    region: Regions = None,
     method: str = "viterbi",
     threshold: float | None = None,
     min_length: int | None = None,
@@ -152,7 +155,7 @@ def decode(
     threads: int | None = None,
 ) -> list[Island]:
     """Find the islands."""
-    pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
+    pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
     calling = IslandOptions(method, threshold, min_length, merge)
     search = IslandSearch(pipeline, calling, Evidence(None, {}, None))
     return _rows(Island, search.tables(["log_odds"]))
@@ -162,6 +165,7 @@ def _search(
     sequences: Source,
     model: ModelSource | None,
     *,
+    region: Regions = None,
     genes: FilePath | None = None,
     methylation: MethylationSource = (),
     layout: str | None = None,
@@ -173,7 +177,7 @@ def _search(
     **calling: Any,
 ) -> IslandSearch:
     evidence = Evidence(path_of(genes), samples_of(methylation), layout)
-    pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
+    pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
     return IslandSearch(pipeline, IslandOptions(**calling), evidence, summarise, list_genes)
 
 
@@ -209,7 +213,6 @@ def plot(
     sequences: Source,
     model: ModelSource | None = None,
     *,
-    region: str | None = None,
     compare: str | Iterable[str] = (),
     tracks: Intervals | Iterable[Intervals] | None = None,
     width: float = PLOT_WIDTH,
@@ -224,7 +227,7 @@ def plot(
     require_range("`dpi`", dpi, 30, 1200)
     files = [_intervals(each, allow_sites=True) for each in _sets_of_intervals(tracks)]
     compared = [compare] if isinstance(compare, str) else list(compare)
-    search = _search(_within(sequences, region), model, **options)
+    search = _search(sequences, model, **options)
     return draw(view_of(search, files, compared), width, dpi)
 
 
@@ -232,13 +235,14 @@ def flanks(
     sequences: Source,
     model: ModelSource | None = None,
     *,
+    region: Regions = None,
     min_cpg: float | None = None,
     min_gc: float | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> list[Run]:
     """Tile the sequences as island, shore, shelf and open sea, with the options of `decode`."""
-    pipeline = Pipeline(sequences, model, min_cpg, min_gc, threads)
+    pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
     return _rows(Run, pipeline.flanks(IslandOptions(**options)))
 
 
@@ -246,31 +250,39 @@ def state_path(
     sequences: Source,
     model: ModelSource | None = None,
     *,
+    region: Regions = None,
     min_cpg: float | None = None,
     min_gc: float | None = None,
     threads: int | None = None,
 ) -> list[Run]:
     """The Viterbi path, as runs of one state."""
-    return _rows(Run, Pipeline(sequences, model, min_cpg, min_gc, threads).state_path())
+    return _rows(
+        Run, Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads).state_path()
+    )
 
 
 def posterior(
     sequences: Source,
     model: ModelSource | None = None,
     *,
+    region: Regions = None,
     min_cpg: float | None = None,
     min_gc: float | None = None,
     threads: int | None = None,
 ) -> Iterator[tuple[str, Floats]]:
     """Yield each record's name and the island probability of each base, which is NaN in a gap."""
-    return Pipeline(sequences, model, min_cpg, min_gc, threads).probabilities()
+    return Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads).probabilities()
 
 
 def score(
-    sequences: Source, model: ModelSource | None = None, *, threads: int | None = None
+    sequences: Source,
+    model: ModelSource | None = None,
+    *,
+    region: Regions = None,
+    threads: int | None = None,
 ) -> list[Score]:
     """Score each record. Log probabilities are in nats."""
-    tables = Pipeline(sequences, model, threads=threads).scores()
+    tables = Pipeline(_within(sequences, region), model, threads=threads).scores()
     titles = "name", *Score._fields[1:]
     padded = ({t: each.get(t, np.full(len(each["name"]), None)) for t in titles} for each in tables)
     return _rows(Score, padded)
@@ -287,6 +299,7 @@ def sample(
     sequences: Source,
     model: ModelSource | None = None,
     *,
+    region: Regions = None,
     count: int = 1,
     seed: int = 0,
     states: bool = False,
@@ -295,7 +308,11 @@ def sample(
     threads: int | None = None,
 ) -> list[list[Run]]:
     """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
-    tables = list(Pipeline(sequences, model, min_cpg, min_gc, threads).samples(count, seed, states))
+    tables = list(
+        Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads).samples(
+            count, seed, states
+        )
+    )
     numbers = [number for table in tables for number in table.pop("sample").tolist()]
     paths: list[list[Run]] = [[] for _ in range(count)]
     for number, run in zip(numbers, _rows(Run, tables), strict=True):

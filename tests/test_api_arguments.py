@@ -157,3 +157,16 @@ def test_the_figure_has_a_panel_for_each_track():
         (8000, 12_000),
     )
     assert len(cpgfind.plot(part, tracks=[("rich", 9000, 9500)]).axes) == len(plain.axes) + 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["decode", "flanks", "state_path", "sample", "score", "summary", "island_table", "posterior"],
+)
+def test_a_function_takes_the_region_as_its_command_does(name):
+    function, genome, region = getattr(cpgfind, name), {"a": RICH, "b": RICH}, "b:9001-12000"
+    results = function(genome, region=region), function(cpgfind.Sequences(genome, region=region))
+    given, wrapped, whole = (
+        repr(list(each) if name == "posterior" else each) for each in (*results, function(genome))
+    )
+    assert given == wrapped != whole

@@ -25,21 +25,22 @@ class Screen:
         self._ceiling, self._looks_for_fish = ceiling, looks_for_fish
         self._not_depleted = f"not depleted of CpG (observed/expected over {ceiling:g})"
         self._names: list[str] = []
+        self._mitochondria: list[str] = []
         self._undepleted = self._searched = self._too_short = 0
         self._is_whole = True
         self.census = Census()
 
     def add(self, batch: Batch) -> None:
-        undepleted = batch.undepleted(self._ceiling)
-        found = batch.clipped(undepleted)
+        found = batch.clipped(batch.undepleted(self._ceiling))
         self._names += dict.fromkeys(batch.places(found)["chrom"].tolist())
+        self._mitochondria += batch.mitochondrial_names
         is_judged = batch.lengths[batch.segments[:, 2]] >= depletion.SHORTEST_RECORD
         self._undepleted += intervals.total(found)
         self._searched += intervals.total(batch.segments)
         self._too_short += intervals.total(batch.clipped(batch.segments[~is_judged]))
         self._is_whole &= batch.wanted is None
         if self._looks_for_fish and not self.census.is_settled:
-            hosts_dna = intervals.subtract(batch.segments[is_judged], undepleted)
+            hosts_dna = batch.searchable(batch.segments[is_judged], self._ceiling)
             self.census = self.census.including(batch.symbols, hosts_dna)
 
     @property
@@ -61,10 +62,10 @@ class Screen:
             )
 
     def report(self, consequence: str) -> None:
+        report_mitochondria(self._mitochondria, f"whose bases {consequence}")
         if not self._names:
             return
-        others = len(self._names) - _NAMES_SHOWN
-        names = ", ".join(self._names[:_NAMES_SHOWN]) + f" and {others:,} more" * (others > 0)
+        names = _listed(self._names)
         if len(self._names) >= _MANY_RECORDS and self._too_short:
             names += (
                 f". Records of under {depletion.SHORTEST_RECORD:,} bases cannot be judged, so some "
@@ -74,6 +75,16 @@ class Screen:
             "%s bases are %s, and %s. They may be a contaminant or a tandem array, and are in %s",
             *(f"{self._undepleted:,}", self._not_depleted, consequence, names),
         )
+
+
+def report_mitochondria(names: Sequence[str], consequence: str) -> None:
+    if names:
+        log.info("%s: mitochondrial DNA, %s", _listed(names), consequence)
+
+
+def _listed(names: Sequence[str]) -> str:
+    others = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + f" and {others:,} more" * (others > 0)
 
 
 def screened(batches: Iterable[Batch], screen: Screen, paths: Sequence[str]) -> Iterator[Batch]:

@@ -1,6 +1,6 @@
 """Whole records packed end to end, so that many small ones cost no more than one large one."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers, expand, offsets
 from cpgfind.core.tables import Table, Text
 from cpgfind.errors import FileError, ImpossibleSequenceError
-from cpgfind.genome import depletion, dna
+from cpgfind.genome import depletion, dna, mitochondria
 from cpgfind.hmm.symbols import Symbols
 
 _SPELLED_AT_ONCE = 1 << 16
@@ -38,6 +38,7 @@ class Batch:
     wanted: Integers | None = None  # The regions to give output for, if not all of it.
     alphabet: str = dna.BASES
     aliases: dict[str, str] = field(default_factory=dict)  # Such as a GenBank LOCUS name.
+    described_mitochondria: Collection[str] = ()  # The names of those whose headers say so.
     # Under a mask: every run, long enough to be hidden or not.
     lower_case: Integers = field(default_factory=lambda: np.empty((0, 2), np.int64))
     before_mask: Symbols | None = None  # Hiding a base erases it from `symbols`.
@@ -74,17 +75,31 @@ class Batch:
         return {alias: own[name] for alias, name in self.aliases.items()} | own
 
     @cached_property
+    def mitochondria(self) -> Integers:
+        """Their records, as intervals."""
+        numbers = mitochondria.find(self.names, self.lengths, self.described_mitochondria)
+        return self.records[numbers]
+
+    @property
+    def mitochondrial_names(self) -> list[str]:
+        """Of those that output is wanted for."""
+        return self.places(self.touching(self.mitochondria))["chrom"].tolist()
+
+    def nuclear(self, rows: Integers) -> Integers:
+        return intervals.subtract(rows, self.mitochondria) if len(self.mitochondria) else rows
+
+    @cached_property
     def _judged(self) -> depletion.Judged:
         length = self.outside_length + int(self.lengths.sum())
         return depletion.judge(self.symbols, self.records[self.filled_records], length)
 
     def undepleted(self, ceiling: float) -> Integers:
         """For DNA in the alphabet ACGT: where it is too rich in CpG to have islands."""
-        return intervals.intersect(self._judged.above(ceiling), self.segments)
+        return intervals.intersect(self.nuclear(self._judged.above(ceiling)), self.segments)
 
     def searchable(self, segments: Integers, ceiling: float) -> Integers:
         """The parts of some segments that could have islands."""
-        return intervals.subtract(segments, self.undepleted(ceiling))
+        return intervals.subtract(self.nuclear(segments), self.undepleted(ceiling))
 
     @cached_property
     def wanted_segments(self) -> Integers:

@@ -30,6 +30,7 @@ class BatchBuilder:
         self.names: list[str] = []
         self.sources: list[str] = []
         self.aliases: dict[str, str] = {}
+        self.described_mitochondria: set[str] = set()
         self.starts: list[Integers] = [np.empty(0, np.int64)]
 
     @property
@@ -44,6 +45,7 @@ class BatchBuilder:
             self.names += piece.names
             self.sources += [piece.source] * len(piece.names)
         self.aliases.update(piece.aliases)
+        self.described_mitochondria.update(piece.mitochondria)
         if self.masked is not None:
             self.masked.append(self.packer.length + dna.lower_case_runs(letters))
         packed = self.packer.add(letters)
@@ -92,6 +94,7 @@ class BatchBuilder:
             self.first_number,
             alphabet=self.alphabet,
             aliases=self.aliases,
+            described_mitochondria=self.described_mitochondria,
             lower_case=lower_case,
             before_mask=before_mask,
         )

@@ -101,7 +101,7 @@ def _around(
 
 
 def _load(index: Index, record: int, parts: Integers, builder: BatchBuilder) -> Batch:
-    builder.add(Piece(index.source, [index.names[record]], [b"", b""]))
+    builder.add(Piece(index.source, [index.names[record]], [b"", b""], (), index.mitochondria))
     done = 0
     for start, end in intervals.split(parts, PIECE_SIZE, parts[:, 0]).tolist():
         builder.packer.skip(start - done)

@@ -17,7 +17,7 @@ from cpgfind.genome.batch import Batch
 from cpgfind.genome.builder import BatchBuilder, NameCheck
 from cpgfind.genome.regions import Reach, Regions, region_texts
 from cpgfind.genome.sequence_reader import Piece, pieces_of_records, read_pieces
-from cpgfind.genome.sources import IN_MEMORY, SequenceSource, checked_letters, paths_and_records
+from cpgfind.genome.sources import IN_MEMORY, SequenceSource, checked_record, paths_and_records
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +104,7 @@ class Sequences:
 
     def _pieces(self, alphabet: str | None, threads: int) -> Iterator[Piece]:
         if not self.paths:
-            return pieces_of_records(IN_MEMORY, starmap(checked_letters, self._records))
+            return pieces_of_records(IN_MEMORY, starmap(checked_record, self._records))
         reading = Reading(self.on_read, threaded=threads > 1)
         files = (read_pieces(path, self.input_format, alphabet, reading) for path in self.paths)
         return chain.from_iterable(files)

@@ -7,7 +7,7 @@ import struct
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from Bio import BiopythonParserWarning, SeqIO
 from Bio.SeqIO.TwoBitIO import TwoBitIterator
@@ -19,8 +19,8 @@ from cpgfind.genome.raw_reader import record_name
 # A 2bit file starts with this signature, its version and its number of records.
 TWO_BIT_BYTE_ORDERS = {b"\x43\x27\x41\x1a": "<", b"\x1a\x41\x27\x43": ">"}
 FLAT_FILE_OPENINGS = {"genbank": "LOCUS ", "embl": "ID   "}
-# Of the lines between a record's first and its bases, only those that name it are needed.
-_NAMING_LINES = ("ACCESSION", "VERSION", "AC   ", "SV   ")
+# Of the lines between a record's first and its bases, only those that say what it is are needed.
+_NAMING_LINES = ("ACCESSION", "VERSION", "DE   ", "AC   ", "SV   ")
 _AFTER_HEADER = ("ORIGIN", "CONTIG", "WGS", "TSA", "TLS", "SQ   ", "CO   ", "//")
 # What plasmid editors and annotation programs write for want of an accession or a name.
 _STOCK_NAME = re.compile(
@@ -29,14 +29,21 @@ _STOCK_NAME = re.compile(
 _RANGE = re.compile(r"REGION: (complement\()?([0-9]+)\.\.([0-9]+)")
 
 
-def two_bit_records(source: str, stream: io.BufferedReader) -> Iterator[tuple[str, Any]]:
+class Record(NamedTuple):
+    name: str
+    sequence: Any  # Bytes, or a Seq.
+    description: str = ""
+    other_names: tuple[str, ...] = ()
+
+
+def two_bit_records(source: str, stream: io.BufferedReader) -> Iterator[Record]:
     """The format needs random access, which a pipe or a compressed file lacks."""
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
         yield from two_bit_sequences(source, copy)
 
 
-def two_bit_sequences(source: str, file: IO[bytes]) -> list[tuple[str, Any]]:
+def two_bit_sequences(source: str, file: IO[bytes]) -> list[Record]:
     """Each name and sequence. Biopython reads a part of one only when it is asked for."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
@@ -54,27 +61,27 @@ def two_bit_sequences(source: str, file: IO[bytes]) -> list[tuple[str, Any]]:
         raise FileError(source, "the file has no 2bit record")
     if len(records) < count:  # Biopython keeps only the last of a name.
         raise FileError(source, "two records have the same name")
-    return [(record.id, record.seq) for record in records]
+    return [Record(record.id, record.seq) for record in records]
 
 
-def flat_file_records(
-    path: str, lines: Iterable[str], file_format: str
-) -> Iterator[tuple[Any, ...]]:
-    """Each name, its sequence and its other names. A fault in an annotation does no harm."""
+def flat_file_records(path: str, lines: Iterable[str], file_format: str) -> Iterator[Record]:
+    """A fault in an annotation does no harm."""
     source, file, count = display_name(path), _FlatFile(lines), 0
     records = SeqIO.parse(file, file_format)
     while (record := _guarded(source, next, records, None)) is not None:
         count += 1
         name = _locus_name(source, file.locus, len(record)) if file.locus else record.name
+        other_names: tuple[str, ...] = ()
         if _STOCK_NAME.fullmatch(record.id):
-            yield record_name(path) if _STOCK_NAME.fullmatch(name) else name, record.seq
+            name = record_name(path) if _STOCK_NAME.fullmatch(name) else name
         elif part := _RANGE.search(" ".join(record.annotations.get("accessions", []))):
             # As NCBI names it in FASTA. Positions on the whole sequence must not match this part.
             is_reversed, first, last = part.groups()
             place = f"c{last}-{first}" if is_reversed else f"{first}-{last}"
-            yield f"{record.id}:{place}", record.seq
+            name = f"{record.id}:{place}"
         else:
-            yield record.id, record.seq, name, record.id.partition(".")[0]
+            name, other_names = record.id, (name, record.id.partition(".")[0])
+        yield Record(name, record.seq, record.description, other_names)
     if not count:
         raise FileError(source, f"the file has no {file_format} record")
     if file.sequences > count or not file.is_closed:
@@ -115,10 +122,11 @@ class _FlatFile(io.TextIOBase):
 
 
 def _without_annotations(lines: Iterable[str]) -> Iterator[str]:
-    in_header = False
+    in_header = in_definition = False
     for line in (line.lstrip("\ufeff").replace("\N{NO-BREAK SPACE}", " ") for line in lines):
         in_header = in_header and not line.startswith(_AFTER_HEADER)
-        if not in_header or line.startswith(_NAMING_LINES):
+        in_definition = line.startswith(" " * 12 if in_definition else "DEFINITION")
+        if not in_header or in_definition or line.startswith(_NAMING_LINES):
             yield line
         in_header = in_header or line.startswith(("LOCUS ", "ID   "))
 

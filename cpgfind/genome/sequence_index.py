@@ -12,6 +12,7 @@ from cpgfind.errors import FileError
 from cpgfind.formats.compression import decompressed, is_bgzf, is_compressed
 from cpgfind.formats.file_names import named_format
 from cpgfind.formats.input_streams import STANDARD_INPUT, blaming_input
+from cpgfind.genome.mitochondria import is_mentioned_in
 from cpgfind.genome.record_reader import TWO_BIT_BYTE_ORDERS, two_bit_sequences
 from cpgfind.genome.sequence_reader import MAX_HEADER_LENGTH, fasta_piece, record_letters
 
@@ -31,6 +32,7 @@ class Index(Protocol):
     names: list[str]
     lengths: Integers
     check_cost: int
+    mitochondria: list[str]  # Those whose headers say so, once it has been checked.
 
     def check(self) -> None:
         """Raise an error unless the file has just these records, with just these lengths."""
@@ -60,7 +62,11 @@ class _TwoBitIndex:
 
     def __init__(self, path: str, file: IO[bytes]) -> None:
         self.source, records = path, two_bit_sequences(path, file)
-        self.names, self._sequences = [name for name, _ in records], [seq for _, seq in records]
+        self.names, self._sequences = (
+            [each.name for each in records],
+            [each.sequence for each in records],
+        )
+        self.mitochondria = list(filter(is_mentioned_in, self.names))
         self.lengths = np.array(list(map(len, self._sequences)), np.int64)
 
     def check(self) -> None:
@@ -75,7 +81,7 @@ class _FastaIndex:
     """A line of .fai is a name, a length, an offset, and the bases and the bytes of a line."""
 
     def __init__(self, path: str, file: IO[bytes]) -> None:
-        self.source, self._file = path, file
+        self.source, self._file, self.mitochondria = path, file, list[str]()
         lines = self._contents(".fai").decode("utf-8-sig", "surrogateescape").splitlines()
         try:
             fields = [line.split() for line in lines if line]
@@ -125,6 +131,7 @@ class _FastaIndex:
             between = fasta_piece(self.source, text)
             if between.names != [name] or any(between.parts) or not text.endswith("\n"):
                 raise self._mismatch(f"the header of {name} is not where it says")
+            self.mitochondria += between.mitochondria
             self.letters(record, 0, min(length, _LOOK))
             self.letters(record, max(0, length - 1), length)
             end = self._offset(record, length - 1) + 1 if length else first

@@ -10,10 +10,12 @@ from Bio.SeqIO.FastaIO import FastaIterator
 from cpgfind.errors import FileError
 from cpgfind.formats.file_names import named_format
 from cpgfind.formats.input_streams import Reading, as_text, display_name, open_bytes, require_text
+from cpgfind.genome.mitochondria import is_mentioned_in
 from cpgfind.genome.raw_reader import raw_letters, record_name
 from cpgfind.genome.record_reader import (
     FLAT_FILE_OPENINGS,
     TWO_BIT_BYTE_ORDERS,
+    Record,
     flat_file_records,
     two_bit_records,
 )
@@ -35,6 +37,7 @@ class Piece(NamedTuple):
     names: list[str]
     parts: list[bytes]
     aliases: Sequence[tuple[str, str]] = ()  # Pairs of another name and a record's own.
+    mitochondria: Sequence[str] = ()  # The names of the records whose headers say so.
 
 
 def read_pieces(
@@ -126,23 +129,28 @@ def fasta_piece(source: str, text: str) -> Piece:
     lines: Any = _Lines([">the record before", *filter(None, blocks)])
     records = list(FastaIterator(lines))
     names = [str(record.id) for record in records[1:]]
-    return Piece(source, names, [bytes(record.seq) for record in records])
+    described = []
+    if is_mentioned_in("".join(blocks[1::2])):  # One look does for most pieces.
+        described = [str(each.id) for each in records if is_mentioned_in(each.description)]
+    return Piece(source, names, [bytes(record.seq) for record in records], (), described)
 
 
-def pieces_of_records(source: str, records: Iterable[tuple[Any, ...]]) -> Iterator[Piece]:
-    """Cut up or gather records: each a name, a sequence and any other names."""
-    names, parts, aliases, size = list[str](), [b""], list[tuple[str, str]](), 0
-    for name, sequence, *others in records:
+def pieces_of_records(source: str, records: Iterable[Record]) -> Iterator[Piece]:
+    """Cut up long records, and gather short ones."""
+    names, parts, aliases, described, size = [], [b""], list[tuple[str, str]](), [], 0
+    for name, sequence, description, other_names in records:
         names.append(name)
         parts.append(b"")
-        aliases += ((other, name) for other in others)
+        aliases += ((other, name) for other in other_names)
+        if is_mentioned_in(name + description):
+            described.append(name)
         for start in range(0, max(1, len(sequence)), PIECE_SIZE):
             parts[-1] += record_letters(source, name, sequence, start, start + PIECE_SIZE)
             size += len(parts[-1]) + _RECORD_SIZE
             if size > PIECE_SIZE:
-                yield Piece(source, names, parts, aliases)
-                names, parts, aliases, size = [], [b""], [], 0
-    yield Piece(source, names, parts, aliases)
+                yield Piece(source, names, parts, aliases, described)
+                names, parts, aliases, described, size = [], [b""], [], [], 0
+    yield Piece(source, names, parts, aliases, described)
 
 
 def record_letters(source: str, name: str, sequence: Any, start: int, end: int) -> bytes:

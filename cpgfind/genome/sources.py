@@ -10,6 +10,7 @@ from Bio.Seq import MutableSeq, Seq
 from Bio.SeqRecord import SeqRecord
 
 from cpgfind.errors import CpgfindError, FileError
+from cpgfind.genome.record_reader import Record
 
 FilePath: TypeAlias = str | os.PathLike[str]
 SequenceSource: TypeAlias = (
@@ -58,10 +59,11 @@ def is_bare_sequence(path: FilePath) -> bool:
     return "\n" in path or (len(path) > 3 and not path.upper().strip("ACGTUN"))
 
 
-def checked_letters(name: Any, sequence: Any) -> tuple[str, bytes]:
+def checked_record(name: Any, sequence: Any) -> Record:
     """A record in memory as a reader would give it, without white space."""
     if not isinstance(name, str) or (name.split() != [name] and name != "<unknown id>"):
         raise FileError(IN_MEMORY, f"the name {name!r} is not one word")
+    description = str(getattr(sequence, "description", ""))
     sequence = sequence.seq if isinstance(sequence, SeqRecord) else sequence
     try:
         if isinstance(sequence, str):
@@ -73,4 +75,4 @@ def checked_letters(name: Any, sequence: Any) -> tuple[str, bytes]:
     except (TypeError, ValueError):  # A Seq may know only its length.
         message = f"record {name} must hold letters, as str, bytes or Seq: {abbreviated(sequence)}"
         raise FileError(IN_MEMORY, message) from None
-    return name, letters.translate(None, b" \t\r\n")
+    return Record(name, letters.translate(None, b" \t\r\n"), description)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cpgfind.analysis.screening import report_mitochondria
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.core.options import require_range
@@ -100,7 +101,10 @@ def _gather(
     packer, parts = Packer({code: code for code in range(letters)}, letters), []
     with open_methylome(paths, layout) as methylome:
         for batch in batches:
-            sites = methylome.sites(batch).within(batch.segments)
+            sites = methylome.sites(batch)
+            if len(sites.within(batch.mitochondria).positions):
+                report_mitochondria(batch.mitochondrial_names, "whose reads are left out")
+            sites = sites.within(batch.nuclear(batch.segments))
             if len(sites.positions):
                 compact = sites.positions.astype(np.min_scalar_type(batch.symbols.length))
                 segments = packer.length + _chains(batch, sites.positions)

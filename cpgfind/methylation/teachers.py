@@ -21,15 +21,11 @@ def teachers_of(samples: Samples, layout: str | None, batch: Batch, threads: int
 
 
 def _teacher(paths: list[str], layout: str | None, batch: Batch, threads: int) -> Teacher:
-    parts = segment(paths, batch.parts(BATCH_LENGTH), 1, layout, threads)
-    runs = np.concatenate([np.empty((0, 3), np.int64), *(part.regions for part in parts)])
-    regions, short = runs[runs[:, 2] >= MIN_CPGS, :2], runs[runs[:, 2] < MIN_CPGS, :2]
+    parts = segment(paths, batch.parts(BATCH_LENGTH), MIN_CPGS, layout, threads)
+    regions = np.concatenate([np.empty((0, 2), np.int64), *(part.regions[:, :2] for part in parts)])
     measured = (_measured(batch, part.positions.astype(np.int64)) for part in parts)
     scope = intervals.union(np.concatenate([regions, *measured]))
-    # A short run beside unmeasured DNA may be all that was read of an island.
-    beside = intervals.subtract(intervals.widened(short, _NEAR), scope)
-    cut_off = short[intervals.overlaps(short + np.array([-_NEAR, _NEAR]), beside)]
-    return Teacher(regions, scope).without(cut_off).within(batch.segments)
+    return Teacher(regions, scope).within(batch.segments)
 
 
 def _measured(batch: Batch, positions: Integers) -> Integers:

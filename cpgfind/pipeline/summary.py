@@ -42,6 +42,7 @@ class Summary:
         self._places: list[Integers] = []
         self._values: dict[str, list[Floats]] = {}  # For each island.
         self._undepleted: list[dict[str, Any]] = []
+        self._mitochondria: list[str] = []
         self._longest: list[dict[str, Any]] = []
         self._composition = np.zeros(len(dna.Composition._fields), np.int64)
         self._criteria = Counter[str]()
@@ -69,6 +70,7 @@ class Summary:
         if self.caller.floors:
             places = batch.places(batch.clipped(batch.undepleted(self.caller.model.ceiling)))
             self._undepleted += _in_json(places)
+            self._mitochondria += batch.mitochondrial_names
         if found.genes:
             self._genes.update(found.count_genes())
             self._genes.update(found.contexts[0].tolist())
@@ -102,7 +104,7 @@ class Summary:
         zones = found.rows, shores, intervals.subtract(found.scope, near)
         for sample, sites in found.sites.items():
             # Each CpG counts once. By depth, a spike-in or a collapsed repeat would sway a zone.
-            by_zone = (sites.within(zone).levels for zone in zones)
+            by_zone = (sites.within(found.batch.nuclear(zone)).levels for zone in zones)
             sums = np.array([(levels.sum(), len(levels)) for levels in by_zone])
             self._levels[sample] = self._levels.get(sample, 0) + sums
 
@@ -132,6 +134,7 @@ class Summary:
             "methylation": samples.pop("", None),
             "samples": samples,
             "not_depleted": self._undepleted,
+            "mitochondria": self._mitochondria,
             "longest": self._longest,
             "sequences": [
                 {"name": name, **dict(zip(_SEQUENCE_KEYS, row, strict=True))}

@@ -89,6 +89,8 @@ def _screened(task: Task, method: str) -> Task:
         return task
     screen.report("are left out")
     segments = batch.searchable(batch.segments, task.start.ceiling)
+    if not len(segments):
+        raise CpgfindError("the input holds no nuclear DNA to train on")
     return task._replace(batch=replace(batch, segments=segments))
 
 

@@ -8,15 +8,15 @@ import pytest
 import cpgfind
 from cpgfind.genome import dna, loading
 from tests.genome.test_indexed import write_indexed
-from tests.helpers import CHR20, RICH, fasta, rows
+from tests.helpers import CHR20, POOR, RICH, batch_of, fasta, random_dna, rows
 
 HUMAN = CHR20[60_000:]
 BACTERIUM = "".join(np.random.default_rng(0).choice(list("ACGT"), 700_000))
 GAP = "N" * 100
 
 
-def undepleted(text):
-    batch = cpgfind.Sequences({"first": RICH, "a": text}).whole("ACGT", 1)
+def undepleted(text, others=RICH):
+    batch = cpgfind.Sequences({"first": others, "a": text}).whole("ACGT", 1)
     return (batch.undepleted(0.8) - batch.records[1, 0]).tolist()
 
 
@@ -33,10 +33,55 @@ def test_bases_are_counted_as_python_counts_them(alphabet):
     )
 
 
-def test_only_50_kb_or_more_are_judged():
-    assert undepleted(BACTERIUM[:49_999]) == []
-    assert undepleted(BACTERIUM[:50_000]) == [[0, 50_000]]
-    assert undepleted(BACTERIUM) == [[0, 700_000]]
+@pytest.mark.parametrize(
+    ("others", "shortest"), [(RICH, 50_000), (HUMAN, 5000)], ids=["few", "many"]
+)
+def test_how_short_a_record_is_judged_depends_on_the_size_of_the_input(others, shortest):
+    assert undepleted(BACTERIUM[: shortest - 1], others) == []
+    assert undepleted(BACTERIUM[:shortest], others) == [[0, shortest]]
+    assert undepleted(BACTERIUM, others) == [[0, 700_000]]
+
+
+def test_islands_do_not_outweigh_the_depleted_dna_between_them():
+    locus = "ACGTTCGC" * 500 + POOR[:2000]
+    bases = dna.composition(
+        batch_of(locus, cpgfind.load_model("human")).symbols, "ACGT", np.array([[1, 6001]])
+    )
+    assert bases.observed_expected > 1.5
+    assert undepleted(locus, HUMAN) == []
+    assert undepleted("ACGTTCGC" * 750, HUMAN) == [[0, 6000]]
+
+
+@pytest.mark.parametrize(("ratio", "fails"), [(0.74, False), (0.86, True)])
+def test_the_ceiling(ratio, fails):
+    assert bool(undepleted(random_dna(60_000, ratio))) == fails
+
+
+def test_the_windows_are_spread_along_the_stretch():
+    assert undepleted(BACTERIUM[:40_000] + HUMAN[:200_000]) == []
+
+
+def test_the_size_of_the_input_counts_every_batch_and_every_indexed_record(shell, monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 300_000)
+    write_indexed("a.fa", {"a": HUMAN, "bug": BACTERIUM[:8000]})
+    write_indexed("locus.fa", {"bug": BACTERIUM[:8000]})
+    assert "bug" not in shell.run("decode", "a.fa") + shell.run("decode", "a.fa", "--region=bug")
+    assert "bug" in shell.run("decode", "locus.fa", "--region=bug")
+
+
+@pytest.mark.parametrize(("failing", "short"), [(10, 1), (9, 1), (10, 0)])
+def test_where_many_records_fail_the_shorter_ones_are_said_to_be_in_doubt(failing, short, caplog):
+    genome = {"a": HUMAN} | {f"bug{n}": BACTERIUM[:6000] for n in range(failing)}
+    calls = cpgfind.decode(genome | {"short": BACTERIUM[:3000] * short})
+    assert {call.sequence for call in calls} == {"a", "short" if short else "a"}
+    assert ("same origin may remain" in caplog.text) == (failing == 10 and short == 1)
+
+
+def test_a_bacterium_is_refused_though_its_shortest_contigs_cannot_be_judged(shell):
+    contigs = {f"c{n}": BACTERIUM[n * 7000 :][: (3000, 7000)[n % 2]] for n in range(100)}
+    assert "nearly all" in shell.fail("decode", shell.write("a.fa", fasta(contigs)))
+    promoters = {f"p{n}": RICH[27_000:30_000] for n in range(100)} | {"bug": BACTERIUM[:6000]}
+    assert len({call.sequence for call in cpgfind.decode(promoters)}) == 100
 
 
 @pytest.mark.parametrize("before", [100_000, 240_000, 260_000, 780_000])
@@ -45,12 +90,22 @@ def test_a_contig_in_a_scaffold_is_judged_by_itself(before):
     assert undepleted(scaffold) == [[before + 100, before + 60_100]]
 
 
-def test_short_contigs_are_pooled_along_their_record():
+def test_a_gap_saves_no_part_of_a_scaffold_that_fails():
+    assert undepleted(GAP.join([BACTERIUM[:60_000], BACTERIUM[:900]])) == [
+        [0, 60_000],
+        [60_100, 61_000],
+    ]
+    assert len(undepleted(("N" * 30_000).join([BACTERIUM[:3000]] * 2), HUMAN)) == 2
+    assert undepleted(("N" * 30_000).join([BACTERIUM[:2000]] * 2), HUMAN) == []
+
+
+def test_short_contigs_are_judged_only_with_their_record():
+    assert undepleted(GAP.join([HUMAN, BACTERIUM[:49_000], HUMAN])) == []
     assert len(undepleted(GAP.join(BACTERIUM[at : at + 20_000] for at in range(3)))) == 3
     assert undepleted(GAP.join([BACTERIUM[:20_000], HUMAN[:45_000]])) == []
 
 
-def test_a_pool_ends_with_its_tile():
+def test_a_long_scaffold_is_judged_in_tiles():
     contigs = [BACTERIUM[:40_000]] * 6 + [HUMAN[:40_000]] * 12
     assert len(undepleted((GAP * 20).join(contigs))) == 6
 

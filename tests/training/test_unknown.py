@@ -165,16 +165,6 @@ def test_a_place_is_known_where_half_of_the_cpgs_have_reads(shell, taught):
     assert [knows(taught[0], at) for at in places] == [1, 1, 1, 0, 0, 1, 1, 0, 0, 1]
 
 
-@pytest.mark.parametrize("is_cut_off", [False, True])
-def test_a_few_unmethylated_cpgs_are_background_only_if_no_more_could_follow(
-    shell, taught, is_cut_off
-):
-    text = TEXT[:19_120] + (TEXT[19_120:20_000] if is_cut_off else "A" * 880) + TEXT[20_000:50_000]
-    path = write_reads(shell, text, lambda at: not 19_120 <= at < 20_000)
-    cpgfind.train({"a": text}, methylation=path)
-    assert (len(taught[0].regions), knows(taught[0], 19_060)) == (4, not is_cut_off)
-
-
 def test_records_are_read_in_groups_and_samples_teach_apart(shell, taught, monkeypatch):
     monkeypatch.setattr(reads, "BATCH_LENGTH", 1)
     genome = {"a": TEXT[:50_000], "empty": "NNN", "b": TEXT[50_000:80_000]}
