@@ -59,9 +59,11 @@ def human_callers(chr22: Chromosome, chr20: Chromosome) -> Callers:
 
 def comparison(chromosome: Chromosome, callers: Callers) -> Rows:
     """A model that was trained on the starts gets no figure for them."""
+    known = len(chromosome.bases) - chromosome.bases.upper().count(b"N")
     for name, calls in callers.items():
         share = intervals.overlaps(chromosome.read("tss"), intervals.union(calls)).mean()
-        starts = "" if _WITH_GENES in name else f"{share:.0%}"
+        by_chance = intervals.total(intervals.union(calls)) / known
+        starts = "" if _WITH_GENES in name else f"{share:.0%}; {by_chance:.1%}"
         yield [name, f"{len(calls):,}", *decimals(chromosome.scores(calls)), starts]
 
 
