@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from cpgfind.analysis import evaluation, simulation
 from cpgfind.analysis.evaluation import Accuracy
-from cpgfind.analysis.islands import IslandOptions
+from cpgfind.analysis.island_caller import IslandOptions
 from cpgfind.core.arrays import Floats
 from cpgfind.core.options import PLOT_DPI, PLOT_WIDTH, SIMULATED_MODEL, require_range
 from cpgfind.core.progress import Progress, unreported
@@ -35,7 +35,7 @@ from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
 from cpgfind.methylation.samples import MethylationSource, samples_of
 from cpgfind.model_file.catalog import load_model
-from cpgfind.pipeline.runs import Pipeline
+from cpgfind.pipeline.pipeline import Pipeline
 from cpgfind.pipeline.search import Evidence, IslandSearch
 
 if TYPE_CHECKING:

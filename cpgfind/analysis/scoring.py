@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpgfind.analysis.definitions import as_seen_by, standard_islands
-from cpgfind.analysis.islands import IslandCaller, IslandOptions
+from cpgfind.analysis.island_caller import IslandCaller, IslandOptions
 from cpgfind.analysis.log_odds import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, divide, sum_by

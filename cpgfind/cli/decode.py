@@ -10,7 +10,7 @@ from cpgfind.formats.file_names import ISLAND_FORMATS, named_format
 from cpgfind.formats.output_streams import OutputFiles, require_no_sequences
 
 if TYPE_CHECKING:
-    from cpgfind.analysis.islands import IslandOptions
+    from cpgfind.analysis.island_caller import IslandOptions
 
 
 @command(
@@ -57,7 +57,7 @@ def decode(files: OutputFiles, flanks: bool, states: bool, **options: Any) -> st
     from 0 to 1000, says how strongly the model favours island over background. An output named .bb
     is written as bigBed. --genes and --methylation add to TSV, GFF3, bigBed and the summary.
     """
-    from cpgfind.analysis.islands import IslandOptions
+    from cpgfind.analysis.island_caller import IslandOptions
 
     calling = IslandOptions(*shared.take(options, "method", "threshold", "min_length", "merge"))
     if not (flanks or states):
@@ -85,9 +85,9 @@ def _write_islands(
     track_line: bool,
     **options: Any,
 ) -> str:
-    from cpgfind.output import choosing, tracks
+    from cpgfind.output import format_writers, tracks
     from cpgfind.output.writers import TsvWriter, write
-    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.pipeline import Pipeline
     from cpgfind.pipeline.search import Evidence, IslandSearch
 
     evidence = Evidence(*shared.take(options, *Evidence._fields))
@@ -101,7 +101,7 @@ def _write_islands(
     gene_writers = [TsvWriter(files.open(gene_table, ["tsv"]))] if gene_table else []
     if not evidence.genes:
         refuse("needs --genes", gene_table=gene_table)
-    if not summaries and not any(file.format in choosing.WITH_STATISTICS for file in opened):
+    if not summaries and not any(file.format in format_writers.WITH_STATISTICS for file in opened):
         unused = {
             "genes": bool(evidence.genes and not gene_table),
             "methylation": bool(evidence.methylation),
@@ -112,7 +112,8 @@ def _write_islands(
     search = IslandSearch(pipeline, calling, evidence, bool(summaries), bool(gene_table))
     line = tracks.track_line("islands", pipeline, calling.method) if track_line else ""
     writers = [
-        choosing.island_writer(*each, search) for each in choosing.with_headings(opened, line)
+        format_writers.island_writer(*each, search)
+        for each in format_writers.with_headings(opened, line)
     ]
     columns = dict.fromkeys(column for writer in writers for column in writer.columns)
     write(search.tables(list(columns)), pipeline.sequences, *writers)
@@ -134,17 +135,19 @@ def _write_tiles(
     **options: Any,
 ) -> None:
     """Flanks or states, which cover the sequences from end to end."""
-    from cpgfind.output import choosing, tracks
+    from cpgfind.output import format_writers, tracks
     from cpgfind.output.writers import TextWriter, write, write_many_rows
-    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.pipeline import Pipeline
 
     formats = ["bed"] if format_name or kind == "states" else ["bed", "bigbed"]
     opened, pipeline = [files.open(path, formats) for path in outputs], Pipeline(**options)
     line = tracks.track_line(kind, pipeline, calling.method) if track_line else ""
-    headed = choosing.with_headings(opened, line)
+    headed = format_writers.with_headings(opened, line)
     if kind == "flanks":
         write(
-            pipeline.flanks(calling), pipeline.sequences, *starmap(choosing.flanks_writer, headed)
+            pipeline.flanks(calling),
+            pipeline.sequences,
+            *starmap(format_writers.flanks_writer, headed),
         )
     else:
         write_many_rows(pipeline.state_path(), list(starmap(TextWriter, headed)), pipeline.threads)

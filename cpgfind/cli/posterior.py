@@ -30,14 +30,14 @@ def posterior(
     .bigWig is written as bigWig.
     """
     from cpgfind.analysis.probability import TrackOptions
-    from cpgfind.output import choosing, tracks
+    from cpgfind.output import format_writers, tracks
     from cpgfind.output.writers import write
-    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.pipeline import Pipeline
 
     rounding = TrackOptions(*shared.take(options, "precision", "bin_size"))
     opened = [files.open(path, ["bedgraph", "bigwig"]) for path in outputs]
     pipeline = Pipeline(**options)
     line = tracks.track_line("probability", pipeline) if track_line else ""
-    headed = choosing.with_headings(opened, line)
-    writers = [choosing.track_writer(*each, rounding.precision) for each in headed]
+    headed = format_writers.with_headings(opened, line)
+    writers = [format_writers.track_writer(*each, rounding.precision) for each in headed]
     write(pipeline.track(rounding), pipeline.sequences, *writers)

@@ -27,7 +27,7 @@ def sample(
     """
     from cpgfind.analysis.paths import by_state
     from cpgfind.output.writers import SampleWriter, write
-    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.pipeline import Pipeline
 
     file, pipeline = files.open(output, ["bed"]), Pipeline(**options)
     writer = SampleWriter(file, by_state(pipeline.model, states))

@@ -20,7 +20,7 @@ def score(files: OutputFiles, output: str, **options: Any) -> None:
     picks a record, which is scored whole.
     """
     from cpgfind.output.writers import TsvWriter, write
-    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.pipeline import Pipeline
 
     file, pipeline = files.open(output, ["tsv"]), Pipeline(**options)
     write(pipeline.scores(), pipeline.sequences, TsvWriter(file, decimals=6))

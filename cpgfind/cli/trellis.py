@@ -30,7 +30,7 @@ def trellis(files: OutputFiles, output: str, **options: Any) -> None:
     symbols.
     """
     from cpgfind.output.writers import TrellisWriter, write
-    from cpgfind.pipeline.runs import Pipeline
+    from cpgfind.pipeline.pipeline import Pipeline
 
     file, pipeline = files.open(output, ["tsv"]), Pipeline(**options)
     write(pipeline.trellis(), pipeline.sequences, TrellisWriter(file, decimals=6))

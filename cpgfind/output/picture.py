@@ -4,12 +4,12 @@ import io
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpgfind.analysis import probability
-from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.island_caller import IslandCaller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.errors import MissingExtraError
@@ -17,7 +17,6 @@ from cpgfind.genes.gene_context import PlacedGenes
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.methylation.sites import Sites
-from cpgfind.output.lanes import Feature, in_lanes
 from cpgfind.pipeline.view import View
 
 try:
@@ -43,6 +42,38 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "",
 }
+# For the size of a label's letters, and the part of a picture's width that its titles take.
+_LETTERS_PER_INCH, _MARGIN_INCHES = 15.5, 1.3
+_MOST_LANES = 8
+
+
+class Feature(NamedTuple):
+    """`marks` are the positions where its transcripts start. `_in_lanes` sets `label_at`."""
+
+    start: int
+    end: int
+    label: str
+    strand: int = 0
+    marks: tuple[int, ...] = ()
+    label_at: float = 0
+
+
+def _in_lanes(features: list[Feature], start: int, end: int, inches: float) -> list[list[Feature]]:
+    """At least one lane. Features that need too many share one, and lose their labels."""
+    letter = (end - start) / (_LETTERS_PER_INCH * (inches - _MARGIN_INCHES))
+    lanes: list[list[Feature]] = [[] for _ in range(_MOST_LANES)]
+    taken_to = [-float("inf")] * _MOST_LANES
+    for feature in features:
+        half = letter * (len(feature.label) + 1) / 2
+        middle = (max(feature.start, start) + min(feature.end, end)) / 2
+        middle = min(max(middle, start + half), end - half)
+        left, right = min(feature.start, middle - half), max(feature.end, middle + half)
+        free = next((lane for lane, edge in enumerate(taken_to) if edge <= left), None)
+        if free is None:
+            return [[feature._replace(label="", marks=()) for feature in features]]
+        lanes[free].append(feature._replace(label_at=middle))
+        taken_to[free] = right
+    return list(filter(None, lanes)) or [[]]
 
 
 def draw(view: View, width: float, dpi: int) -> Figure:
@@ -54,7 +85,7 @@ def draw(view: View, width: float, dpi: int) -> Figure:
     start, end = (region[0] - origin).tolist()
     step = max(1, (end - start) // _POINTS)
     is_dna = dna.is_dna(caller.model.alphabet)
-    lanes = partial(in_lanes, start=start, end=end, inches=width)
+    lanes = partial(_in_lanes, start=start, end=end, inches=width)
     islands = lanes(_island_features(found.rows - origin))
     genes = lanes(_gene_features(found.genes, origin)) if found.genes else []
     heights = {

@@ -3,8 +3,8 @@
 import re
 
 from cpgfind.core.options import DEFAULT_MODEL, STANDARD_METHODS
+from cpgfind.pipeline.pipeline import Pipeline
 from cpgfind.pipeline.provenance import model_name
-from cpgfind.pipeline.runs import Pipeline
 
 _DESCRIPTIONS = {
     "islands": "CpG islands",

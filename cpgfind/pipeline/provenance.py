@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from cpgfind import __version__
-from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.island_caller import IslandCaller
 from cpgfind.formats.input_streams import display_name
 from cpgfind.genome.sources import FilePath
 from cpgfind.hmm.model import Model
 from cpgfind.methylation.samples import Samples
 from cpgfind.model_file.catalog import model_path
 from cpgfind.model_file.model_writer import model_text
-from cpgfind.pipeline.runs import Pipeline
+from cpgfind.pipeline.pipeline import Pipeline
 
 _TRAINING_COUNTS = {
     "bases": ("data", "length"),

@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpgfind.analysis.flanks import SHORE_LENGTH
-from cpgfind.analysis.islands import IslandOptions
+from cpgfind.analysis.island_caller import IslandOptions
 from cpgfind.core.options import LARGEST, refuse
 from cpgfind.core.tables import Table
 from cpgfind.methylation.samples import Samples
-from cpgfind.pipeline.runs import Pipeline
-from cpgfind.pipeline.statistics import Islands, table_columns
+from cpgfind.pipeline.islands import Islands, table_columns
+from cpgfind.pipeline.pipeline import Pipeline
 
 if TYPE_CHECKING:  # A plain run does not pay for importing what it does not use.
     from cpgfind.pipeline.summary import Summary

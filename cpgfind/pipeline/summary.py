@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cpgfind.analysis.flanks import SHORE_LENGTH
-from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.island_caller import IslandCaller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, sum_by
 from cpgfind.core.tables import Table
@@ -14,7 +14,7 @@ from cpgfind.genes.gene_context import CONTEXTS
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
 from cpgfind.methylation.samples import title_for
-from cpgfind.pipeline.statistics import CRITERIA, Islands
+from cpgfind.pipeline.islands import CRITERIA, Islands
 
 QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "max": 1}
 # Where each bin starts, and where the last would end. The outer bins take whatever lies beyond.

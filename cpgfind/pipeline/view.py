@@ -13,9 +13,9 @@ from cpgfind.errors import OptionError
 from cpgfind.formats.interval_reader import IntervalFile
 from cpgfind.genome.one_region import OneRegion
 from cpgfind.genome.placement import Placer
+from cpgfind.pipeline.islands import Islands
 from cpgfind.pipeline.provenance import model_name
 from cpgfind.pipeline.search import IslandSearch
-from cpgfind.pipeline.statistics import Islands
 
 # The curves look a point beyond the region, which is less than this for a region of up to 450 Mb.
 _MARGIN = 300_000

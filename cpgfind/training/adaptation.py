@@ -12,10 +12,10 @@ import numpy as np
 
 from cpgfind.core import intervals
 from cpgfind.errors import CpgfindError
-from cpgfind.training import discriminative, promoters, usefulness
+from cpgfind.training import discriminative, island_checks, promoters
 from cpgfind.training.copy_number import high_copy
 from cpgfind.training.examples import Teacher
-from cpgfind.training.lowering import with_room_for
+from cpgfind.training.lowered_floors import with_room_for
 from cpgfind.training.task import Task, Trained
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def adapt(task: Task) -> Trained:
     tails = repeats + np.array([_LONGEST_REPEAT, 0])
     unknown = intervals.union(np.concatenate((tails, doubtful)))
     teacher = Teacher(labels, segments).without(unknown)
-    usefulness.require_islands(symbols, teacher, "the calls")
+    island_checks.require_islands(symbols, teacher, "the calls")
     for _ in range(fits):
         model = discriminative.fit(task._replace(start=model), [teacher], True, copies.usual)
     if len(task.starts):

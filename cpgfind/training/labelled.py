@@ -13,10 +13,10 @@ from cpgfind.core.arrays import Integers
 from cpgfind.errors import CpgfindError
 from cpgfind.genome import placement
 from cpgfind.hmm.model import Model
-from cpgfind.training import counts, discriminative, held_out, updates, usefulness
+from cpgfind.training import counts, discriminative, held_out, island_checks, updates
 from cpgfind.training.completeness import unknown_places
 from cpgfind.training.examples import Teacher
-from cpgfind.training.lowering import with_room_for
+from cpgfind.training.lowered_floors import with_room_for
 from cpgfind.training.settings import is_tuned, smoothing
 from cpgfind.training.task import Task, Trained
 
@@ -95,7 +95,7 @@ def _fit(task: Task, teachers: list[Teacher], pooled: Teacher) -> tuple[Model, f
     segments = task.batch.segments[intervals.overlaps(task.batch.segments, pooled.scope)]
     fitted = discriminative.fit(task, teachers, from_start)
     calls = task.calls(fitted, segments)
-    usefulness.require_better_than_chance(calls, pooled)
+    island_checks.require_better_than_chance(calls, pooled)
     figure = held_out.mean_f1(task, calls, pooled)
     if from_start:
         mean = discriminative.halfway(task, fitted, segments)
@@ -108,7 +108,7 @@ def _fit(task: Task, teachers: list[Teacher], pooled: Teacher) -> tuple[Model, f
 def _teachers_from_files(task: Task) -> Iterator[Teacher]:
     for labels, teacher in _placed(task):
         source = labels.file.source
-        usefulness.require_islands(task.batch.symbols, teacher, f"{source}: the labels")
+        island_checks.require_islands(task.batch.symbols, teacher, f"{source}: the labels")
         if task.options.unlabelled != "background":
             advice = "Islands without a label are left out, and not taught as background"
             teacher = teacher.without(unknown_places(task, teacher, source, advice))
@@ -121,5 +121,5 @@ def _teachers_from_reads(task: Task) -> list[Teacher]:
     for teacher in teachers:
         if not len(teacher.regions):
             raise CpgfindError("the reads show no unmethylated region to learn from")
-        usefulness.require_islands(task.batch.symbols, teacher, "the unmethylated regions")
+        island_checks.require_islands(task.batch.symbols, teacher, "the unmethylated regions")
     return teachers

@@ -8,7 +8,7 @@ from typing import Any
 from cpgfind.hmm import chains
 from cpgfind.hmm.graph import Counts
 from cpgfind.hmm.model import Model
-from cpgfind.training import iteration, updates, usefulness
+from cpgfind.training import island_checks, iteration, updates
 from cpgfind.training.settings import smoothing, update_of
 from cpgfind.training.task import Task, Trained
 
@@ -51,9 +51,9 @@ def _iterate(task: Task, viterbi: bool) -> Trained:
         threads=task.threads,
     )
     if kind == "tied":
-        usefulness.require_richer_chain(model)
+        island_checks.require_richer_chain(model)
     elif shape and options.update is None:
-        usefulness.require_no_drift(batch.symbols, task.calls(model, batch.segments))
+        island_checks.require_no_drift(batch.symbols, task.calls(model, batch.segments))
     return Trained(model, batch.segments, settings | smoothed | account)
 
 

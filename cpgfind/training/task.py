@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from cpgfind.analysis.islands import IslandCaller, IslandOptions
+from cpgfind.analysis.island_caller import IslandCaller, IslandOptions
 from cpgfind.core.arrays import Integers
 from cpgfind.core.progress import Progress
 from cpgfind.genome.batch import Batch

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cpgfind.analysis import paths, probability
 from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tiles
-from cpgfind.analysis.islands import IslandCaller, IslandOptions, island_engine
+from cpgfind.analysis.island_caller import IslandCaller, IslandOptions, island_engine
 from cpgfind.analysis.scoring import Scorer
 from cpgfind.analysis.screening import Screen, screened
 from cpgfind.analysis.textbook_tables import trellis_tables

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cpgfind.analysis.islands import IslandCaller
+from cpgfind.analysis.island_caller import IslandCaller
 from cpgfind.analysis.probability import mean_posterior
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Flags, Floats, Integers
