@@ -1,7 +1,6 @@
 """What the commands do, for Python programs. docs/python.md has examples."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import partial
@@ -35,7 +34,7 @@ from cpgfind.hmm import island_lengths
 from cpgfind.hmm.model import Model
 from cpgfind.methylation.samples import MethylationSource, samples_of
 from cpgfind.model_file.catalog import load_model
-from cpgfind.pipeline.pipeline import Pipeline
+from cpgfind.pipeline.pipeline import Pipeline, tables_of
 from cpgfind.pipeline.search import Evidence, IslandSearch
 
 if TYPE_CHECKING:
@@ -158,7 +157,7 @@ def decode(
     pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
     calling = IslandOptions(method, threshold, min_length, merge)
     search = IslandSearch(pipeline, calling, Evidence(None, {}, None))
-    return _rows(Island, search.tables(["log_odds"]))
+    return _rows(Island, (found.islands for found in search.findings(["log_odds"])))
 
 
 def _search(
@@ -172,13 +171,11 @@ def _search(
     min_cpg: float | None = None,
     min_gc: float | None = None,
     threads: int | None = None,
-    summarise: bool = False,
-    list_genes: bool = False,
     **calling: Any,
 ) -> IslandSearch:
     evidence = Evidence(path_of(genes), samples_of(methylation), layout)
     pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
-    return IslandSearch(pipeline, IslandOptions(**calling), evidence, summarise, list_genes)
+    return IslandSearch(pipeline, IslandOptions(**calling), evidence)
 
 
 def island_table(
@@ -186,7 +183,7 @@ def island_table(
 ) -> dict[str, NDArray[Any]]:
     """The islands and their statistics, as the columns of the TSV: ready for a data frame."""
     search = _search(sequences, model, **options)
-    return as_arrays(list(search.tables(search.columns)))
+    return as_arrays([found.islands for found in search.findings(search.columns)])
 
 
 def gene_table(
@@ -195,18 +192,19 @@ def gene_table(
     """Each of the `genes` with its nearest island, as `cpgfind decode --gene-table` writes them."""
     if not options.get("genes"):
         raise OptionError("a gene table needs `genes`")
-    search = _search(sequences, model, list_genes=True, **options)
-    deque(search.tables(()), maxlen=0)
-    return as_arrays(search.gene_tables)
+    search = _search(sequences, model, **options)
+    return as_arrays([found.genes for found in search.findings(list_genes=True)])
 
 
 def summary(
     sequences: Source, model: ModelSource | None = None, **options: Unpack[SearchOptions]
 ) -> dict[str, Any]:
     """The figures of the run, as `cpgfind decode --summary` writes them in JSON."""
-    search = _search(sequences, model, summarise=True, **options)
-    deque(search.tables(()), maxlen=0)
-    return search.summary.figures()
+    from cpgfind.pipeline.summary import Summary
+
+    search = _search(sequences, model, **options)
+    tallies = [found.tally for found in search.findings(summarise=True) if found.tally]
+    return Summary(search.caller, search.provenance(), tallies).figures()
 
 
 def plot(
@@ -243,7 +241,7 @@ def flanks(
 ) -> list[Run]:
     """Tile the sequences as island, shore, shelf and open sea, with the options of `decode`."""
     pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
-    return _rows(Run, pipeline.flanks(IslandOptions(**options)))
+    return _rows(Run, tables_of(pipeline.flanks(IslandOptions(**options))))
 
 
 def state_path(
@@ -256,9 +254,8 @@ def state_path(
     threads: int | None = None,
 ) -> list[Run]:
     """The Viterbi path, as runs of one state."""
-    return _rows(
-        Run, Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads).state_path()
-    )
+    pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
+    return _rows(Run, tables_of(pipeline.state_path()))
 
 
 def posterior(
@@ -308,11 +305,8 @@ def sample(
     threads: int | None = None,
 ) -> list[list[Run]]:
     """Draw paths from the posterior: for each, its islands or, with `states`, all its runs."""
-    tables = list(
-        Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads).samples(
-            count, seed, states
-        )
-    )
+    pipeline = Pipeline(_within(sequences, region), model, min_cpg, min_gc, threads)
+    tables = list(pipeline.samples(count, seed, states))
     numbers = [number for table in tables for number in table.pop("sample").tolist()]
     paths: list[list[Run]] = [[] for _ in range(count)]
     for number, run in zip(numbers, _rows(Run, tables), strict=True):

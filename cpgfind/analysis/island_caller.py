@@ -1,7 +1,7 @@
 """Call islands."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -113,22 +113,18 @@ class IslandCaller:
 
         return self.engine.posterior(batch.symbols, stretches, above, None, threshold)
 
-    def call_each(
-        self, batches: Iterable[Batch], margin: int = 0
-    ) -> Iterator[tuple[Batch, Integers]]:
-        """Call batch after batch, and warn at the end if the calls cannot be CpG islands.
+    def call_and_count(self, batch: Batch, margin: int = 0) -> tuple[Batch, Integers]:
+        """The batch as the method sees it, and its islands within `margin` of a wanted region."""
+        batch = as_seen_by(self.options.method, batch)
+        islands = self.call(batch.widened(margin))
+        self.count += len(batch.touching(islands))
+        self.covered += intervals.total(batch.touching(islands))
+        if dna.is_dna(batch.alphabet) and not self.is_standard:
+            self._judge(batch, islands)
+        return batch, islands
 
-        The islands include all those within `margin` of the wanted region.
-        """
-        for read in batches:
-            batch = as_seen_by(self.options.method, read)
-            islands = self.call(batch.widened(margin))
-            self.count += len(batch.touching(islands))
-            self.covered += intervals.total(batch.touching(islands))
-            if dna.is_dna(batch.alphabet) and not self.is_standard:
-                self._judge(batch, islands)
-            yield batch, islands
-            batch.release()
+    def conclude(self) -> None:
+        """After the last batch, warn if the calls that were counted cannot be CpG islands."""
         if self._too_short and not self.count:
             message = (
                 "every island found was under %d bases, and so dropped; `min_length` lowers that"

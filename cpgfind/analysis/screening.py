@@ -3,7 +3,6 @@
 import logging
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from cpgfind.analysis.genome_kind import Census
 from cpgfind.core import intervals
@@ -92,13 +91,13 @@ def screened(batches: Iterable[Batch], screen: Screen, paths: Sequence[str]) -> 
     held: list[Batch] = []
     for batch in batches:
         screen.add(batch)
+        held.append(batch)
+        del batch
         if not screen.is_fish:
-            yield from [*held, batch]
+            yield from held
             held.clear()
         elif screen.census.is_settled:
             break
-        else:
-            held.append(replace(batch))  # A copy keeps its bases.
     if screen.is_fish:
         genome = shlex.quote(paths[0]) if len(paths) == 1 and paths[0] != "-" else "genome.fa"
         raise CpgfindError(

@@ -23,7 +23,6 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> None:
         from cpgfind.cli.console import Console
         from cpgfind.model_file.catalog import model_path
-        from cpgfind.output.writers import SizesWriter
 
         options, outputs = ctx.params, self._paths(ctx, OUTPUT)
         inputs = [*self._paths(ctx, INPUT), *map(model_path, self._paths(ctx, MODEL))]
@@ -34,9 +33,6 @@ class Command(click.Command):
             if "fasta" in options:
                 self._replace_fasta_with_sequences(options)
                 console.follow(options["sequences"])
-            if sizes_path := options.pop("chrom_sizes", None):
-                sizes_writer = SizesWriter(files.open(sizes_path, ["sizes"]))
-                options["sequences"].observers.append(sizes_writer.note)
             console.outcome = super().invoke(ctx)
 
     def _replace_fasta_with_sequences(self, options: dict[str, Any]) -> None:

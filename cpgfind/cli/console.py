@@ -12,8 +12,6 @@ from typing import Any
 import click
 
 from cpgfind.cli.messages import tell, with_flags
-from cpgfind.core import intervals
-from cpgfind.genome.batch import Batch
 from cpgfind.genome.loading import Sequences
 
 PROGRESS_DELAY = 0.5
@@ -53,7 +51,7 @@ class Console(logging.Handler):
 
     def follow(self, sequences: Sequences) -> None:
         """Show how far the reading has got, and count what is read."""
-        sequences.observers.append(self._count)
+        sequences.on_batch = self._count
         if self._has_bars:
             paths = list(map(Path, sequences.paths))
             size = sum(p.stat().st_size for p in paths) if all(map(Path.is_file, paths)) else None
@@ -65,9 +63,9 @@ class Console(logging.Handler):
         """Pass on the steps of some work that follows the reading, with a bar of their own."""
         return self._new_bar(steps, title, total) if self._has_bars else steps
 
-    def _count(self, batch: Batch) -> None:
-        self._records += len(batch.touching(batch.records))
-        self._bases += intervals.total(batch.clipped(batch.records))
+    def _count(self, records: int, bases: int) -> None:
+        self._records += records
+        self._bases += bases
 
     def _new_bar(self, *arguments: Any, **style: Any) -> Any:
         from tqdm import tqdm

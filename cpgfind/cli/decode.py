@@ -11,6 +11,7 @@ from cpgfind.formats.output_streams import OutputFiles, require_no_sequences
 
 if TYPE_CHECKING:
     from cpgfind.analysis.island_caller import IslandOptions
+    from cpgfind.output.writers import Writer
 
 
 @command(
@@ -58,10 +59,12 @@ def decode(files: OutputFiles, flanks: bool, states: bool, **options: Any) -> st
     is written as bigBed. --genes and --methylation add to TSV, GFF3, bigBed and the summary.
     """
     from cpgfind.analysis.island_caller import IslandOptions
+    from cpgfind.output.writers import sizes_writer
 
+    sizes = sizes_writer(files, options.pop("chrom_sizes"))
     calling = IslandOptions(*shared.take(options, "method", "threshold", "min_length", "merge"))
     if not (flanks or states):
-        return _write_islands(files, calling, **options)
+        return _write_islands(files, sizes, calling, **options)
     extras = "summaries", "gene_table", "genes", "methylation", "layout"
     given = zip(("summary", *extras[1:]), shared.take(options, *extras), strict=True)
     refuse("does not go with --flanks or --states", **{name: bool(each) for name, each in given})
@@ -71,12 +74,13 @@ def decode(files: OutputFiles, flanks: bool, states: bool, **options: Any) -> st
     if states:
         chosen = {"method": calling.method != "viterbi", "merge": calling.merge > 0}
         refuse("does not go with --states", flanks=flanks, min_length=calling.min_length, **chosen)
-    _write_tiles(files, calling, "states" if states else "flanks", **options)
+    _write_tiles(files, sizes, calling, "states" if states else "flanks", **options)
     return ""
 
 
 def _write_islands(
     files: OutputFiles,
+    sizes: "Writer",
     calling: "IslandOptions",
     outputs: tuple[str, ...],
     format_name: str | None,
@@ -86,7 +90,7 @@ def _write_islands(
     **options: Any,
 ) -> str:
     from cpgfind.output import format_writers, tracks
-    from cpgfind.output.writers import TsvWriter, write
+    from cpgfind.output.writers import TsvWriter, Writer, Writers
     from cpgfind.pipeline.pipeline import Pipeline
     from cpgfind.pipeline.search import Evidence, IslandSearch
 
@@ -98,7 +102,7 @@ def _write_islands(
     for path in outputs:
         require_no_sequences(path)
     summary_files = [files.open(path, ["json", "html"]) for path in summaries]
-    gene_writers = [TsvWriter(files.open(gene_table, ["tsv"]))] if gene_table else []
+    gene_writer = TsvWriter(files.open(gene_table, ["tsv"])) if gene_table else Writer()
     if not evidence.genes:
         refuse("needs --genes", gene_table=gene_table)
     if not summaries and not any(file.format in format_writers.WITH_STATISTICS for file in opened):
@@ -109,24 +113,30 @@ def _write_islands(
         refuse("needs --summary, or an output in TSV, GFF3 or bigBed", **unused)
 
     pipeline = Pipeline(**options)
-    search = IslandSearch(pipeline, calling, evidence, bool(summaries), bool(gene_table))
+    search = IslandSearch(pipeline, calling, evidence)
     line = tracks.track_line("islands", pipeline, calling.method) if track_line else ""
-    writers = [
-        format_writers.island_writer(*each, search)
-        for each in format_writers.with_headings(opened, line)
-    ]
-    columns = dict.fromkeys(column for writer in writers for column in writer.columns)
-    write(search.tables(list(columns)), pipeline.sequences, *writers)
-    write(search.gene_tables, pipeline.sequences, *gene_writers)
-    for summary_file in summary_files:
+    headed = format_writers.with_headings(opened, line)
+    writer = Writers(sizes, *(format_writers.island_writer(*each, search) for each in headed))
+    tallies = []
+    for found in search.findings(writer.columns, bool(gene_table), bool(summaries)):
+        writer.add_sizes(found.sizes)
+        writer.add(found.islands)
+        gene_writer.add(found.genes)
+        if found.tally:
+            tallies.append(found.tally)
+    writer.finish()
+    gene_writer.finish()
+    for file in summary_files:
         from cpgfind.output.summary_page import summary_text
+        from cpgfind.pipeline.summary import Summary
 
-        summary_file.write(summary_text(search.summary, summary_file.format))
+        file.write(summary_text(Summary(search.caller, search.provenance(), tallies), file.format))
     return f"{search.caller.count:,} islands cover {search.caller.covered:,} bases"
 
 
 def _write_tiles(
     files: OutputFiles,
+    sizes: "Writer",
     calling: "IslandOptions",
     kind: str,
     outputs: tuple[str, ...],
@@ -136,7 +146,7 @@ def _write_tiles(
 ) -> None:
     """Flanks or states, which cover the sequences from end to end."""
     from cpgfind.output import format_writers, tracks
-    from cpgfind.output.writers import TextWriter, write, write_many_rows
+    from cpgfind.output.writers import TextWriter, Writers, write, write_many_rows
     from cpgfind.pipeline.pipeline import Pipeline
 
     formats = ["bed"] if format_name or kind == "states" else ["bed", "bigbed"]
@@ -144,10 +154,8 @@ def _write_tiles(
     line = tracks.track_line(kind, pipeline, calling.method) if track_line else ""
     headed = format_writers.with_headings(opened, line)
     if kind == "flanks":
-        write(
-            pipeline.flanks(calling),
-            pipeline.sequences,
-            *starmap(format_writers.flanks_writer, headed),
-        )
+        writer = Writers(sizes, *starmap(format_writers.flanks_writer, headed))
+        write(pipeline.flanks(calling), writer)
     else:
-        write_many_rows(pipeline.state_path(), list(starmap(TextWriter, headed)), pipeline.threads)
+        writers = list(starmap(TextWriter, headed))
+        write_many_rows(pipeline.state_path(), writers, sizes, pipeline.threads)

@@ -31,13 +31,14 @@ def posterior(
     """
     from cpgfind.analysis.probability import TrackOptions
     from cpgfind.output import format_writers, tracks
-    from cpgfind.output.writers import write
+    from cpgfind.output.writers import Writers, sizes_writer, write
     from cpgfind.pipeline.pipeline import Pipeline
 
+    sizes = sizes_writer(files, options.pop("chrom_sizes"))
     rounding = TrackOptions(*shared.take(options, "precision", "bin_size"))
     opened = [files.open(path, ["bedgraph", "bigwig"]) for path in outputs]
     pipeline = Pipeline(**options)
     line = tracks.track_line("probability", pipeline) if track_line else ""
     headed = format_writers.with_headings(opened, line)
     writers = [format_writers.track_writer(*each, rounding.precision) for each in headed]
-    write(pipeline.track(rounding), pipeline.sequences, *writers)
+    write(pipeline.track(rounding), Writers(sizes, *writers))

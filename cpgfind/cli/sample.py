@@ -26,9 +26,9 @@ def sample(
     dropped for its length.
     """
     from cpgfind.analysis.paths import by_state
-    from cpgfind.output.writers import SampleWriter, write
+    from cpgfind.output.writers import SampleWriter
     from cpgfind.pipeline.pipeline import Pipeline
 
     file, pipeline = files.open(output, ["bed"]), Pipeline(**options)
     writer = SampleWriter(file, by_state(pipeline.model, states))
-    write(pipeline.samples(count, seed, states), pipeline.sequences, writer)
+    writer.write_all(pipeline.samples(count, seed, states))

@@ -19,8 +19,8 @@ def score(files: OutputFiles, output: str, **options: Any) -> None:
     natural logarithms. The log-odds of island against background is in bits per base. --region
     picks a record, which is scored whole.
     """
-    from cpgfind.output.writers import TsvWriter, write
+    from cpgfind.output.writers import TsvWriter
     from cpgfind.pipeline.pipeline import Pipeline
 
     file, pipeline = files.open(output, ["tsv"]), Pipeline(**options)
-    write(pipeline.scores(), pipeline.sequences, TsvWriter(file, decimals=6))
+    TsvWriter(file, decimals=6).write_all(pipeline.scores())

@@ -29,8 +29,8 @@ def trellis(files: OutputFiles, output: str, **options: Any) -> None:
     `on_path` says whether the Viterbi path goes through it. The sequence may have up to 100,000
     symbols.
     """
-    from cpgfind.output.writers import TrellisWriter, write
+    from cpgfind.output.writers import TrellisWriter
     from cpgfind.pipeline.pipeline import Pipeline
 
     file, pipeline = files.open(output, ["tsv"]), Pipeline(**options)
-    write(pipeline.trellis(), pipeline.sequences, TrellisWriter(file, decimals=6))
+    TrellisWriter(file, decimals=6).write_all(pipeline.trellis())

@@ -31,9 +31,8 @@ def unmethylated(files: OutputFiles, output: str, **options: Any) -> str:
     """
     from cpgfind.methylation.segmentation import unmethylated_regions
     from cpgfind.output.island_writer import UnmethylatedWriter
-    from cpgfind.output.writers import write
 
     writer = UnmethylatedWriter(files.open(output, ["bed"]))
     tables = unmethylated_regions(**options)
-    write(tables, options["sequences"], writer)
+    writer.write_all(tables)
     return f"{sum(len(table['chrom']) for table in tables):,} unmethylated regions"

@@ -64,3 +64,4 @@ def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
     while (item := next(items, None) if upcoming.cancel() else upcoming.result()) is not None:
         upcoming = _pool(threads).submit(next, items, None)
         yield item
+        del item  # It may be large, and the next may be long in coming.

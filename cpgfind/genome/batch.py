@@ -110,10 +110,19 @@ class Batch:
         """The numbers of the records that have a known symbol. No other gets a row of output."""
         return np.flatnonzero(np.bincount(self.segments[:, 2]))
 
-    def release(self) -> None:
-        """Free the sequence now. Loop variables along the pipeline would hold it a while longer."""
-        self.symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
-        self.before_mask = None
+    @property
+    def sizes(self) -> Table:
+        """A row for each record that is not empty."""
+        filled = np.flatnonzero(self.lengths)
+        is_wanted = np.zeros(len(self.records), np.bool_)
+        is_wanted[self.touching(intervals.numbered(self.records))[:, 2]] = True
+        names = Text(self.names, filled)
+        return {"chrom": names, "length": self.lengths[filled], "is_wanted": is_wanted[filled]}
+
+    def without_bases(self) -> "Batch":
+        """Only the names and places, which are small enough to keep for a whole genome."""
+        symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)
+        return replace(self, symbols=symbols, before_mask=None)
 
     def parts(self, length: int) -> Iterator["Batch"]:
         """The records in groups of about this many bases. Their positions stay as they are."""

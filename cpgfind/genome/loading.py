@@ -31,7 +31,7 @@ class Sequences:
 
     `source` is a path, `-`, a SeqRecord, several of those, or a mapping from names to sequences.
     `mask` treats long stretches of lower case as gaps. `region`, one or several, limits the output.
-    `on_read` is told of each read, in bytes.
+    For showing progress, `on_read` is told of each read, in bytes.
     """
 
     def __init__(
@@ -46,7 +46,8 @@ class Sequences:
         require_choice("`input_format`", input_format, SEQUENCE_FORMATS)
         self.paths, self._records = paths_and_records(source)
         self.mask, self.input_format, self.on_read = mask, input_format, on_read
-        self.observers: list[Callable[[Batch], object]] = []  # Each is shown every batch.
+        # Also for progress: is told how many wanted records and bases each batch has.
+        self.on_batch: Callable[[int, int], object] | None = None
         self.regions = region_texts(region)
 
     @classmethod
@@ -56,8 +57,10 @@ class Sequences:
     def batches(
         self, alphabet: str, threads: int, reach: Reach | None = None, use_index: bool = True
     ) -> Iterator[Batch]:
-        """Every record, in order, in batches that are each good until the next is asked for.
+        """Every record, in order, in batches.
 
+        A batch may be a whole chromosome, so a step should not hold one while it asks for the next.
+        `map` does not; a loop must `del` its variable.
         Through an index, the bases beyond the regions' `reach` are not read.
         """
         regions, new_builder = Regions(self.regions), partial(BatchBuilder, alphabet, self.mask)
@@ -68,12 +71,14 @@ class Sequences:
 
                 if indexes := usable_indexes(self.paths, self.input_format, regions, stack):
                     batches = indexed_batches(indexes, regions, reach, new_builder)
-            for batch in batches:
-                for observe in self.observers:
-                    observe(batch)
-                yield batch
-                batch.release()
+            yield from map(self._reported, batches)
         regions.require_found()
+
+    def _reported(self, batch: Batch) -> Batch:
+        if self.on_batch:
+            records = batch.records
+            self.on_batch(len(batch.touching(records)), intervals.total(batch.clipped(records)))
+        return batch
 
     def _streamed(self, alphabet: str, threads: int, regions: Regions) -> Iterator[Batch]:
         known, length, has_lower_case = 0, 0, False
@@ -86,6 +91,7 @@ class Sequences:
                 wanted = regions.on(batch.numbers, batch.lengths)
                 batch.wanted = intervals.union(wanted[:, :2] + batch.records[wanted[:, 2], :1])
             yield batch
+            del batch
         if self.mask and not known:
             log.warning("every base is masked or unknown; is the whole input in lower case?")
         elif self.mask and not has_lower_case:
@@ -118,6 +124,7 @@ class Sequences:
                 batch = builder.finish()
                 builder = BatchBuilder(alphabet, self.mask, int(batch.ordinals[-1]))
                 yield batch
+                del batch
                 piece = piece._replace(parts=[b"", *piece.parts[1:]])
             names.add(piece)
             builder.add(piece)

@@ -17,16 +17,15 @@ class OneRegion:
         self._names: list[str] = []
         self._batch: Batch | None = None
 
-    def look_in(self, read: Batch) -> bool:
+    def look_in(self, batch: Batch) -> bool:
         """Whether the region is in this batch."""
-        batch = replace(read)  # A copy keeps its bases while the rest of the input is read.
         if batch.wanted is None:
             self._names += batch.names[:3]
             if len(self._names) > 1:
                 shown = ", ".join(self._names[:3])
                 raise OptionError(f"choose one of the sequences with `region`; they begin {shown}")
-            batch.wanted = intervals.union(batch.records)
-        if len(batch.wanted):
+            batch = replace(batch, wanted=intervals.union(batch.records))
+        if batch.wanted is not None and len(batch.wanted):
             self._batch = batch
         return self._batch is batch
 

@@ -33,7 +33,7 @@ MAX_DISTANCE = 500
 class _Covered(NamedTuple):
     """A batch's CpGs with reads, which are the symbols from `first` on."""
 
-    batch: Batch
+    batch: Batch  # Without its bases.
     positions: NDArray[Any]
     first: int
     segments: Integers  # Of the symbols: the chains of CpGs that the model reads in one go.
@@ -42,7 +42,7 @@ class _Covered(NamedTuple):
 class Segmented(NamedTuple):
     """A batch's CpGs with reads, and its regions as (start, end, number of those CpGs)."""
 
-    batch: Batch
+    batch: Batch  # Without its bases.
     positions: NDArray[Any]
     regions: Integers
 
@@ -108,8 +108,9 @@ def _gather(
             if len(sites.positions):
                 compact = sites.positions.astype(np.min_scalar_type(batch.symbols.length))
                 segments = packer.length + _chains(batch, sites.positions)
-                parts.append(_Covered(batch, compact, packer.length, segments))
+                parts.append(_Covered(batch.without_bases(), compact, packer.length, segments))
                 packer.add(count_model.count_symbols(sites.methylated, sites.total).tobytes())
+            del batch
     return packer.finish(), parts
 
 

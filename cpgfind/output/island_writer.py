@@ -12,7 +12,6 @@ from cpgfind.core.arrays import Integers
 from cpgfind.core.tables import Column, Table, Text
 from cpgfind.formats.output_streams import Output
 from cpgfind.genome import dna
-from cpgfind.genome.batch import Batch
 from cpgfind.output.fasta_writer import print_fasta
 from cpgfind.output.rows import Decimal, Printable, encode, print_rows, print_table, printable
 from cpgfind.output.writers import DECIMALS, Chunk, TextWriter, TsvWriter, Writer
@@ -115,11 +114,10 @@ class Gff3Writer(Writer):
         processor = f"#!processor cpgfind {provenance['version']}\n"
         self._head = f"##gff-version 3\n{heading and '#' + heading}{processor}{''.join(notes)}"
 
-    def note(self, batch: Batch) -> None:
-        searched = batch.touching(batch.records)
-        places = batch.places(searched[searched[:, 0] < searched[:, 1]])
-        sizes = zip(places["chrom"].tolist(), places["end"].tolist(), strict=True)
-        lines = (f"##sequence-region {_escaped_name(name)} 1 {size}\n" for name, size in sizes)
+    def add_sizes(self, sizes: Table) -> None:
+        names, lengths = (sizes[key][sizes["is_wanted"]].tolist() for key in ("chrom", "length"))
+        searched = zip(map(_escaped_name, names), lengths, strict=True)
+        lines = (f"##sequence-region {name} 1 {length}\n" for name, length in searched)
         self._regions.append(encode("".join(lines)))
 
     def add(self, table: Table) -> None:

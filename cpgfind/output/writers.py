@@ -1,15 +1,15 @@
 """How tables reach their files, and the plain text formats. docs/outputs.md describes them."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from cpgfind.core.tables import Table, Text
+from cpgfind.core.tables import Table
 from cpgfind.core.threads import ordered_map
-from cpgfind.formats.output_streams import Output
-from cpgfind.genome.batch import Batch
-from cpgfind.genome.loading import Sequences
+from cpgfind.formats.output_streams import Output, OutputFiles
 from cpgfind.output.rows import Decimal, encode, print_rows, print_table, printable
+
+if TYPE_CHECKING:
+    from cpgfind.pipeline.pipeline import Result
 
 Chunk = bytes | memoryview
 # Positions are floats only where some are missing.
@@ -23,8 +23,8 @@ class Writer:
 
     columns: Sequence[str] = ()
 
-    def note(self, batch: Batch) -> None:
-        """Is shown every batch of the input, before its tables."""
+    def add_sizes(self, sizes: Table) -> None:
+        """Is given the sizes of each batch's records, before its tables."""
 
     def add(self, table: Table) -> None:
         """Is given each table in turn."""
@@ -32,15 +32,38 @@ class Writer:
     def finish(self) -> None:
         """Is called once all has gone well."""
 
+    def write_all(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            self.add(table)
+        self.finish()
 
-def write(tables: Iterable[Table], sequences: Sequences, *writers: Writer) -> None:
-    """Give each writer all of the tables, which come of one pass through the sequences."""
-    sequences.observers += (writer.note for writer in writers)
-    for table in tables:
-        for writer in writers:
+
+class Writers(Writer):
+    """Several outputs of one pass through the sequences."""
+
+    def __init__(self, *writers: Writer) -> None:
+        self._writers = writers
+        self.columns = list(dict.fromkeys(column for each in writers for column in each.columns))
+
+    def add_sizes(self, sizes: Table) -> None:
+        for writer in self._writers:
+            writer.add_sizes(sizes)
+
+    def add(self, table: Table) -> None:
+        for writer in self._writers:
             writer.add(table)
-    for writer in writers:
-        writer.finish()
+
+    def finish(self) -> None:
+        for writer in self._writers:
+            writer.finish()
+
+
+def write(results: Iterable["Result"], writer: Writer) -> None:
+    for sizes, tables in results:
+        writer.add_sizes(sizes)
+        for table in tables:
+            writer.add(table)
+    writer.finish()
 
 
 class TextWriter(Writer):
@@ -70,11 +93,15 @@ class TextWriter(Writer):
         self.put(b"")
 
 
-def write_many_rows(tables: Iterable[Table], writers: Sequence[TextWriter], threads: int) -> None:
+def write_many_rows(
+    results: Iterable["Result"], writers: Sequence[TextWriter], sizes: Writer, threads: int
+) -> None:
     """For plain rows so many that they are worth printing on several threads."""
-    for chunk in ordered_map(writers[0].rows, tables, threads):
-        for writer in writers:
-            writer.put(chunk)
+    for result in results:
+        sizes.add_sizes(result.sizes)
+        for chunk in ordered_map(writers[0].rows, result.tables, threads):
+            for writer in writers:
+                writer.put(chunk)
     for writer in writers:
         writer.finish()
 
@@ -120,6 +147,10 @@ class SizesWriter(Writer):
     def __init__(self, output: Output) -> None:
         self._output = output
 
-    def note(self, batch: Batch) -> None:
-        filled = np.flatnonzero(batch.lengths)
-        self._output.write(print_table(Text(batch.names, filled), batch.lengths[filled]))
+    def add_sizes(self, sizes: Table) -> None:
+        self._output.write(print_table(sizes["chrom"], sizes["length"]))
+
+
+def sizes_writer(files: OutputFiles, path: str | None) -> Writer:
+    """Without a path, one that writes nothing."""
+    return SizesWriter(files.open(path, ["sizes"])) if path else Writer()

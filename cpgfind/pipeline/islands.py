@@ -1,4 +1,4 @@
-"""The statistics of islands, which are the columns of their tables."""
+"""The islands of one batch, and their statistics, which are the columns of their tables."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -103,6 +103,12 @@ class Islands:
             for sample, coverage in coverages.items()
             for statistic, field in _OF_A_SAMPLE.items()
         }
+
+    def gene_table(self) -> Table:
+        from cpgfind.genes.gene_table import gene_table
+
+        assert self.genes
+        return gene_table(self.genes, self.scope, self.called)
 
     def count_genes(self) -> dict[str, int]:
         """The transcripts and the genes that start in the scope; those genes in an island."""

@@ -1,7 +1,10 @@
-"""Run a model over sequences. Each result is a stream of tables, in the order of the input."""
+"""Run a model over sequences. Each step takes a batch, and returns what it made of it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from cpgfind.analysis import paths, probability
 from cpgfind.analysis.flanks import FLANK_LENGTH, KINDS, tiles
@@ -23,6 +26,17 @@ from cpgfind.hmm.model import Model
 from cpgfind.model_file.catalog import load_model
 
 log = logging.getLogger(__name__)
+
+
+class Result(NamedTuple):
+    """What was made of one batch. The tables may be worked out only as they are drawn."""
+
+    sizes: Table  # Of the batch's records, whether or not they have rows in the tables.
+    tables: Iterable[Table]
+
+
+def tables_of(results: Iterable[Result]) -> Iterator[Table]:
+    return chain.from_iterable(result.tables for result in results)
 
 
 class Pipeline:
@@ -58,36 +72,49 @@ class Pipeline:
             )
         return batches
 
-    def flanks(self, options: IslandOptions) -> Iterator[Table]:
+    def flanks(self, options: IslandOptions) -> Iterator[Result]:
         caller = self.caller(options)
-        # A shore can reach into the wanted region across a gap.
-        batches = self.batches(caller.reach(FLANK_LENGTH))
-        for batch, islands in caller.call_each(batches, FLANK_LENGTH):
-            yield _named(batch, tiles(batch, islands), KINDS)
 
-    def state_path(self) -> Iterator[Table]:
+        def step(read: Batch) -> Result:
+            batch, islands = caller.call_and_count(read, FLANK_LENGTH)
+            return Result(batch.sizes, [_named(batch, tiles(batch, islands), KINDS)])
+
+        # A shore can reach into the wanted region across a gap.
+        yield from map(step, self.batches(caller.reach(FLANK_LENGTH)))
+        caller.conclude()
+
+    def state_path(self) -> Iterator[Result]:
         walker = paths.Walker(self.model, states=True, threads=self.threads)
-        for batch in self.batches():
-            for runs in walker.best_path(batch):
-                yield _named(batch, runs, self.model.states)
+
+        def step(batch: Batch) -> Result:
+            tables = (_named(batch, runs, self.model.states) for runs in walker.best_path(batch))
+            return Result(batch.sizes, tables)
+
+        return map(step, self.batches())
 
     def samples(self, count: int, seed: int, states: bool) -> Iterator[Table]:
         """`sample` numbers the paths from 1."""
         sampler = paths.Sampler(self.model, count, seed, states, self.threads)
-        for batch in self.batches(sampler.reach):
+
+        def step(batch: Batch) -> Iterator[Table]:
             for runs in sampler.sample(batch):
                 yield _named(batch, runs, sampler.names) | {"sample": runs[:, 3] + 1}
 
-    def track(self, options: probability.TrackOptions) -> Iterator[Table]:
-        engine = island_engine(self.model, self.threads)
-        for batch in self.batches(Reach(self.model.floors, options.bin_size)):
-            for runs in probability.track(engine, batch, options):
-                yield batch.places(runs) | {"probability": runs[:, 2] / 10**options.precision}
+        return chain.from_iterable(map(step, self.batches(sampler.reach)))
+
+    def track(self, options: probability.TrackOptions) -> Iterator[Result]:
+        engine, scale = island_engine(self.model, self.threads), 10**options.precision
+
+        def step(batch: Batch) -> Result:
+            parts = probability.track(engine, batch, options)
+            tables = (batch.places(runs) | {"probability": runs[:, 2] / scale} for runs in parts)
+            return Result(batch.sizes, tables)
+
+        return map(step, self.batches(Reach(self.model.floors, options.bin_size)))
 
     def probabilities(self) -> Iterator[tuple[str, Floats]]:
-        engine = island_engine(self.model, self.threads)
-        batches = self.batches(Reach(self.model.floors))
-        return (record for batch in batches for record in probability.by_base(engine, batch))
+        step = partial(probability.by_base, island_engine(self.model, self.threads))
+        return chain.from_iterable(map(step, self.batches(Reach(self.model.floors))))
 
     def scores(self) -> Iterator[Table]:
         """Any sequence has a score, so none is refused."""
@@ -97,6 +124,7 @@ class Pipeline:
             if screen:
                 screen.add(batch)
             yield scorer.score(batch)
+            del batch
         if screen:
             screen.report("get no island")
 
@@ -104,6 +132,7 @@ class Pipeline:
         region = OneRegion(self.sequences)
         for batch in self.sequences.batches(self.model.alphabet, self.threads):
             region.look_in(batch)
+            del batch
         yield from trellis_tables(self.model, region.batch)
 
 

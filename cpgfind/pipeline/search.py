@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpgfind.analysis.flanks import SHORE_LENGTH
@@ -16,7 +15,7 @@ from cpgfind.pipeline.islands import Islands, table_columns
 from cpgfind.pipeline.pipeline import Pipeline
 
 if TYPE_CHECKING:  # A plain run does not pay for importing what it does not use.
-    from cpgfind.pipeline.summary import Summary
+    from cpgfind.pipeline.summary import Tally
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +31,20 @@ class Evidence(NamedTuple):
     layout: str | None
 
 
-class IslandSearch:
-    """The `summary` and the `gene_tables`, if asked for, are complete after the last table."""
+class Findings(NamedTuple):
+    """What was found in one batch. It holds none of the bases."""
 
-    def __init__(
-        self,
-        pipeline: Pipeline,
-        options: IslandOptions,
-        evidence: Evidence,
-        summarise: bool = False,
-        list_genes: bool = False,
-    ) -> None:
+    sizes: Table  # Of the batch's records.
+    islands: Table
+    genes: Table  # Each with its nearest island. Without columns, unless it was asked for.
+    tally: "Tally | None"  # The batch's part of the summary, if that was asked for.
+
+
+class IslandSearch:
+    def __init__(self, pipeline: Pipeline, options: IslandOptions, evidence: Evidence) -> None:
         if not evidence.methylation:
             refuse("needs `methylation`", layout=evidence.layout)
-        self.pipeline, self.evidence, self._summarise = pipeline, evidence, summarise
-        self._list_genes, self.gene_tables = list_genes, list[Table]()
+        self.pipeline, self.evidence = pipeline, evidence
         self.columns = table_columns(evidence.methylation)
         self.caller = pipeline.caller(options)
 
@@ -67,13 +65,16 @@ class IslandSearch:
                 margin = max(margin, SHORE_LENGTH)
             # Methylation is checked against every base, so an index is of no use to it.
             batches = self.pipeline.batches(self.caller.reach(margin), use_index=not methylomes)
-            for batch, called in self.caller.call_each(batches, margin):
+            for batch in batches:
+                batch, called = self.caller.call_and_count(batch, margin)
                 placed = genes.place(batch) if genes else None
                 sites = {sample: each.sites(batch) for sample, each in methylomes.items()}
                 found = Islands(self.caller, batch, called, placed, sites)
                 if genes and batch.wanted is None:
                     gene_counts.update(found.count_genes())
                 yield found
+                del batch, placed, sites, found
+            self.caller.conclude()
         if genes:
             genes.conclude()
             self._advise_on(gene_counts)
@@ -89,30 +90,26 @@ class IslandSearch:
                 100 * share,
             )
 
-    @cached_property
-    def summary(self) -> "Summary":
-        from cpgfind.pipeline.summary import Summary
-
-        return Summary(self.caller, self.provenance())
-
     def provenance(self) -> dict[str, Any]:
         from cpgfind.pipeline.provenance import provenance
 
         return provenance(self.pipeline, self.caller, *self.evidence)
 
-    def tables(self, columns: Sequence[str]) -> Iterator[Table]:
-        """The islands' places, and those of these statistics that apply."""
-        tables = self._tables(columns)
-        # Only the whole input can show that a file is for it, and till then no row is given out.
-        yield from list(tables) if self.evidence.genes or self.evidence.methylation else tables
+    def findings(
+        self, columns: Sequence[str] = (), list_genes: bool = False, summarise: bool = False
+    ) -> Iterator[Findings]:
+        """The islands' tables have their places, and those of these columns that apply."""
 
-    def _tables(self, columns: Sequence[str]) -> Iterator[Table]:
+        def step(found: Islands) -> Findings:
+            tally = None
+            if summarise:
+                from cpgfind.pipeline.summary import tally_of
+
+                tally = tally_of(found)
+            genes = found.gene_table() if list_genes else {}
+            return Findings(found.batch.sizes, found.table(columns), genes, tally)
+
         # The island nearest a gene may lie any distance outside a region.
-        for found in self.islands(LARGEST if self._list_genes else 0):
-            if self._summarise:
-                self.summary.add(found)
-            if self._list_genes and found.genes:
-                from cpgfind.genes.gene_table import gene_table
-
-                self.gene_tables.append(gene_table(found.genes, found.scope, found.called))
-            yield found.table(columns)
+        findings = map(step, self.islands(LARGEST if list_genes else 0))
+        # Only the whole input can show that a file is for it, and till then no row is given out.
+        yield from list(findings) if self.evidence.genes or self.evidence.methylation else findings

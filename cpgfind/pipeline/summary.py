@@ -1,7 +1,8 @@
 """Sum up a run's islands, batch by batch. docs/outputs.md lists the keys of the result."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from cpgfind.analysis.flanks import SHORE_LENGTH
 from cpgfind.analysis.island_caller import IslandCaller
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, sum_by
-from cpgfind.core.tables import Table
+from cpgfind.core.tables import Table, as_arrays
 from cpgfind.genes.gene_context import CONTEXTS
 from cpgfind.genome import dna
 from cpgfind.genome.batch import Batch
@@ -31,131 +32,158 @@ _LONGEST_LISTED = 10
 _DECIMALS = 6
 
 
-class Summary:
+class _Searched(NamedTuple):
+    """The sequences of a batch that were searched."""
+
+    names: list[str]
+    figures: Integers  # Rows of _SEQUENCE_KEYS.
+    spans: Integers  # From the first to the last position that was searched.
+    places: Integers  # Each island as (start, end, index into `names`).
+
+
+class Tally(NamedTuple):
+    """What one batch adds to the summary. What does not apply is empty."""
+
+    searched: _Searched
+    values: dict[str, Floats]  # For each island.
+    longest: list[dict[str, Any]]
+    composition: dict[str, int]
+    criteria: dict[str, int]
+    genes: dict[str, int]
+    levels: dict[str, Floats]  # By sample and zone: their sum and their number.
+    undepleted: list[dict[str, Any]]
+    mitochondria: list[str]
+
+
+def tally_of(found: Islands) -> Tally:
+    batch, caller = found.batch, found.caller
+    measured = [*_OF_BASES, *(title_for("methylation", sample) for sample in found.sites)]
+    table = found.table([*measured, "context", "gene"])
+    longest = np.argsort(-table["length"], kind="stable")[:_LONGEST_LISTED]
+    composition, criteria, undepleted = {}, {}, []
+    if found.is_dna:
+        bases = dna.composition(batch.unmasked, batch.alphabet, found.scope)
+        composition = {name: int(counts.sum()) for name, counts in bases._asdict().items()}
+        criteria = {name: int(found.meet(least).sum()) for name, least in CRITERIA.items()}
+    if caller.floors:
+        undepleted = _in_json(batch.places(batch.clipped(batch.undepleted(caller.model.ceiling))))
+    return Tally(
+        searched=_searched(batch, found.scope, found.rows),
+        values={name: table[name].astype(float) for name in measured if name in table},
+        longest=_in_json({title: column[longest] for title, column in table.items()}),
+        composition=composition,
+        criteria=criteria,
+        genes=found.count_genes() | Counter(found.contexts[0].tolist()) if found.genes else {},
+        levels=_levels(found),
+        undepleted=undepleted,
+        mitochondria=batch.mitochondrial_names if caller.floors else [],
+    )
+
+
+def _searched(batch: Batch, scope: Integers, islands: Integers) -> _Searched:
+    records_of = batch.record_numbers
+
+    def bases(rows: Integers) -> Floats:
+        return sum_by(records_of(rows), intervals.lengths(rows), len(batch.records))
+
+    known = bases(intervals.subtract(scope, batch.unmasked.unknown))
+    counts = np.bincount(records_of(islands), minlength=len(batch.records))
+    figures = np.column_stack((batch.lengths, known, counts, bases(islands)))
+    kept, firsts, sizes = np.unique(records_of(scope), return_index=True, return_counts=True)
+    numbers = np.searchsorted(kept, records_of(islands))
+    spans = intervals.between(scope[firsts, 0], scope[firsts + sizes - 1, 1])
+    return _Searched(
+        names=[batch.names[record] for record in kept.tolist()],
+        figures=figures[kept].astype(np.int64),
+        spans=spans - batch.records[kept, :1],
+        places=np.column_stack((islands - batch.origins(islands)[:, None], numbers)),
+    )
+
+
+def _levels(found: Islands) -> dict[str, Floats]:
+    near = found.batch.within(found.called, SHORE_LENGTH)
+    shores = intervals.intersect(intervals.subtract(near, found.called), found.scope)
+    zones, sums = (found.rows, shores, intervals.subtract(found.scope, near)), {}
+    for sample, sites in found.sites.items():
+        # Each CpG counts once. By depth, a spike-in or a collapsed repeat would sway a zone.
+        by_zone = (sites.within(found.batch.nuclear(zone)).levels for zone in zones)
+        sums[sample] = np.array([(levels.sum(), len(levels)) for levels in by_zone])
+    return sums
+
+
+class Summary(NamedTuple):
     """With wanted regions it describes those, widened to hold their islands whole."""
 
-    def __init__(self, caller: IslandCaller, provenance: dict[str, Any]) -> None:
-        self.caller, self._provenance = caller, provenance
-        self.names: list[str] = []
-        self._sequences: list[Integers] = []  # Rows of _SEQUENCE_KEYS.
-        self._spans: list[Integers] = []
-        self._places: list[Integers] = []
-        self._values: dict[str, list[Floats]] = {}  # For each island.
-        self._undepleted: list[dict[str, Any]] = []
-        self._mitochondria: list[str] = []
-        self._longest: list[dict[str, Any]] = []
-        self._composition = np.zeros(len(dna.Composition._fields), np.int64)
-        self._criteria = Counter[str]()
-        self._genes = Counter[str]()
-        self._levels: dict[str, Floats] = {}  # By sample and zone: their sum and their number.
+    caller: IslandCaller
+    provenance: dict[str, Any]
+    tallies: Sequence[Tally]
 
     @property
     def places(self) -> Integers:
-        """Each island as (start, end, index into `names`)."""
-        return np.concatenate(self._places)
+        """Each island as (start, end, index into the figures' `sequences`)."""
+        parts, first = [], 0
+        for tally in self.tallies:
+            parts.append(tally.searched.places + np.array([0, 0, first]))
+            first += len(tally.searched.names)
+        return np.concatenate(parts)
 
     @property
     def spans(self) -> Integers:
-        """For each of `names`, from the first to the last position that was searched."""
-        return np.concatenate(self._spans)
-
-    def add(self, found: Islands) -> None:
-        batch, scope = found.batch, found.scope
-        self._add_sequences(batch, scope, found.rows)
-        if found.is_dna:
-            self._composition += np.sum(dna.composition(batch.unmasked, batch.alphabet, scope), 1)
-            self._criteria.update(
-                {name: int(found.meet(CRITERIA[name]).sum()) for name in CRITERIA}
-            )
-        if self.caller.floors:
-            places = batch.places(batch.clipped(batch.undepleted(self.caller.model.ceiling)))
-            self._undepleted += _in_json(places)
-            self._mitochondria += batch.mitochondrial_names
-        if found.genes:
-            self._genes.update(found.count_genes())
-            self._genes.update(found.contexts[0].tolist())
-        self._add_methylation(found)
-        measured = [*_OF_BASES, *(title_for("methylation", sample) for sample in found.sites)]
-        table = found.table([*measured, "context", "gene"])
-        for name in filter(table.__contains__, measured):
-            self._values.setdefault(name, []).append(table[name].astype(float))
-        self._add_longest(table)
-
-    def _add_sequences(self, batch: Batch, scope: Integers, islands: Integers) -> None:
-        records_of = batch.record_numbers
-
-        def bases(rows: Integers) -> Floats:
-            return sum_by(records_of(rows), intervals.lengths(rows), len(batch.records))
-
-        known = bases(intervals.subtract(scope, batch.unmasked.unknown))
-        counts = np.bincount(records_of(islands), minlength=len(batch.records))
-        table = np.column_stack((batch.lengths, known, counts, bases(islands)))
-        kept, firsts, sizes = np.unique(records_of(scope), return_index=True, return_counts=True)
-        numbers = len(self.names) + np.searchsorted(kept, records_of(islands))
-        self._places.append(np.column_stack((islands - batch.origins(islands)[:, None], numbers)))
-        spans = intervals.between(scope[firsts, 0], scope[firsts + sizes - 1, 1])
-        self._spans.append(spans - batch.records[kept, :1])
-        self._sequences.append(table[kept].astype(np.int64))
-        self.names += [batch.names[record] for record in kept.tolist()]
-
-    def _add_methylation(self, found: Islands) -> None:
-        near = found.batch.within(found.called, SHORE_LENGTH)
-        shores = intervals.intersect(intervals.subtract(near, found.called), found.scope)
-        zones = found.rows, shores, intervals.subtract(found.scope, near)
-        for sample, sites in found.sites.items():
-            # Each CpG counts once. By depth, a spike-in or a collapsed repeat would sway a zone.
-            by_zone = (sites.within(found.batch.nuclear(zone)).levels for zone in zones)
-            sums = np.array([(levels.sum(), len(levels)) for levels in by_zone])
-            self._levels[sample] = self._levels.get(sample, 0) + sums
-
-    def _add_longest(self, table: Table) -> None:
-        rows = np.argsort(-table["length"], kind="stable")[:_LONGEST_LISTED]
-        self._longest += _in_json({title: column[rows] for title, column in table.items()})
-        self._longest.sort(key=lambda island: -island["length"])
-        del self._longest[_LONGEST_LISTED:]
+        """For each sequence, from the first to the last position that was searched."""
+        return np.concatenate([tally.searched.spans for tally in self.tallies])
 
     def figures(self) -> dict[str, Any]:
         """What does not apply, or would be a division by zero, is None."""
-        table = np.concatenate(self._sequences)
+        tallies = self.tallies
+        names = (name for tally in tallies for name in tally.searched.names)
+        table = np.concatenate([tally.searched.figures for tally in tallies])
         _, known, islands, island_bases = table.sum(axis=0).tolist()
-        values = {name: np.concatenate(parts) for name, parts in self._values.items()}
+        values = as_arrays([tally.values for tally in tallies])
         values = {name: column[~np.isnan(column)] for name, column in values.items()}
-        samples = {sample: _by_zone(sums) for sample, sums in self._levels.items()}
-        return self._provenance | {
+        composition = _added(tally.composition for tally in tallies)
+        genes = _added(tally.genes for tally in tallies)
+        levels = _added(tally.levels for tally in tallies)
+        samples = {sample: _by_zone(sums) for sample, sums in levels.items()}
+        longest = [island for tally in tallies for island in tally.longest]
+        return self.provenance | {
             "islands": islands,
             "island_bases": island_bases,
             "known_bases": known,
             "island_share": _share(island_bases, known),
-            "genome": self._genome() if self._criteria else None,
+            "genome": _genome(**composition) if composition else None,
             "quantiles": {name: _quantiles(column) for name, column in values.items()},
             "histograms": {name: _histogram(name, column) for name, column in values.items()},
-            "criteria": dict(self._criteria) or None,
-            "genes": self._gene_figures() if self._genes else None,
+            "criteria": _added(tally.criteria for tally in tallies) or None,
+            "genes": _gene_figures(genes) if genes else None,
             "methylation": samples.pop("", None),
             "samples": samples,
-            "not_depleted": self._undepleted,
-            "mitochondria": self._mitochondria,
-            "longest": self._longest,
+            "not_depleted": [place for tally in tallies for place in tally.undepleted],
+            "mitochondria": [name for tally in tallies for name in tally.mitochondria],
+            "longest": sorted(longest, key=lambda island: -island["length"])[:_LONGEST_LISTED],
             "sequences": [
                 {"name": name, **dict(zip(_SEQUENCE_KEYS, row, strict=True))}
-                for name, row in zip(self.names, table.tolist(), strict=True)
+                for name, row in zip(names, table.tolist(), strict=True)
             ],
         }
 
-    def _genome(self) -> dict[str, float | None]:
-        known, c, g, cpg = self._composition.tolist()
-        return {
-            "gc_fraction": _share(c + g, known),
-            "observed_expected": _share(cpg * known, c * g),
-        }
 
-    def _gene_figures(self) -> dict[str, Any]:
-        counts = self._genes
-        return {
-            **{key: counts[key] for key in ("transcripts", "genes", "starting_in_island")},
-            "share_starting_in_island": _share(counts["starting_in_island"], counts["genes"]),
-            "islands_by_context": {context: counts[context] for context in CONTEXTS},
-        }
+def _added(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    totals: dict[str, Any] = {}
+    for part in parts:
+        totals |= {key: totals.get(key, 0) + value for key, value in part.items()}
+    return totals
+
+
+def _genome(known: int, c: int, g: int, cpg: int) -> dict[str, float | None]:
+    return {"gc_fraction": _share(c + g, known), "observed_expected": _share(cpg * known, c * g)}
+
+
+def _gene_figures(counts: dict[str, int]) -> dict[str, Any]:
+    return {
+        **{key: counts[key] for key in ("transcripts", "genes", "starting_in_island")},
+        "share_starting_in_island": _share(counts["starting_in_island"], counts["genes"]),
+        "islands_by_context": {context: counts.get(context, 0) for context in CONTEXTS},
+    }
 
 
 def _by_zone(sums: Floats) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def view_of(search: IslandSearch, tracks: Sequence[IntervalFile], compared: Sequ
         placed = [intervals.union(placer.place(found.batch)) for placer in placers]
         if region.look_in(found.batch):
             islands, boxes = replace(found, batch=region.batch), placed
+        del found
     batch = region.batch
     for placer in placers:
         placer.names.require_match()

@@ -290,8 +290,8 @@ def test_a_no_break_space_in_memory_is_a_space():
     assert cpgfind.score({"a": "ACG\N{NO-BREAK SPACE}T"}) == cpgfind.score({"a": "ACGT"})
 
 
-def test_masked_bases_are_kept_only_while_a_batch_is_in_use():
+def test_masked_bases_are_kept_in_batches_but_not_in_a_whole_genome():
     sequences = cpgfind.Sequences({"a": POOR + POOR.lower()}, mask=True)
     assert sequences.whole("ACGT", 1).before_mask is None
-    (released,) = sequences.batches("ACGT", 1)
-    assert released.unmasked.length == 0
+    (batch,) = sequences.batches("ACGT", 1)
+    assert batch.spelled(batch.records).tolist() == [POOR + POOR]
