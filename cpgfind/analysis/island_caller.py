@@ -9,7 +9,6 @@ import numpy as np
 
 from cpgfind.analysis import probability
 from cpgfind.analysis.definitions import LEAST_LENGTHS, as_seen_by, standard_islands
-from cpgfind.analysis.log_odds import LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers
 from cpgfind.core.options import (
@@ -28,6 +27,7 @@ from cpgfind.genome.floors import eligible
 from cpgfind.genome.regions import Reach
 from cpgfind.hmm.engine import Engine
 from cpgfind.hmm.model import Model
+from cpgfind.hmm.symbols import Symbols
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +59,25 @@ def island_engine(model: Model, threads: int) -> Engine:
     if not (model.island & ~model.silent).any():
         raise ModelError("the model has no island states; list them under its key 'island'")
     return Engine(model, threads)
+
+
+class LogOdds:
+    """The classic test: a model's island chain against its background chain, in bits."""
+
+    def __init__(self, model: Model, threads: int) -> None:
+        self._engines = [
+            Engine(model.restricted(states), threads) for states in (model.island, ~model.island)
+        ]
+
+    def __call__(self, symbols: Symbols, stretches: Integers) -> Floats:
+        """Not finite where a chain cannot emit the stretch."""
+        if not len(stretches):
+            return np.empty(0)
+        island, background = (
+            engine.log_likelihood_or_minus_infinity(symbols, stretches) for engine in self._engines
+        )
+        with np.errstate(invalid="ignore"):
+            return (island - background) / np.log(2)
 
 
 class IslandCaller:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from cpgfind.analysis.definitions import as_seen_by, standard_islands
-from cpgfind.analysis.island_caller import IslandCaller, IslandOptions
-from cpgfind.analysis.log_odds import LogOdds
+from cpgfind.analysis.island_caller import IslandCaller, IslandOptions, LogOdds
 from cpgfind.core import intervals
 from cpgfind.core.arrays import Floats, Integers, divide, sum_by
 from cpgfind.core.options import LARGEST, STANDARD_METHODS

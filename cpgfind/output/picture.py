@@ -59,7 +59,10 @@ class Feature(NamedTuple):
 
 
 def _in_lanes(features: list[Feature], start: int, end: int, inches: float) -> list[list[Feature]]:
-    """At least one lane. Features that need too many share one, and lose their labels."""
+    """Stack features so that no label covers another. There is at least one lane.
+
+    Features that need too many lanes share one, and lose their labels.
+    """
     letter = (end - start) / (_LETTERS_PER_INCH * (inches - _MARGIN_INCHES))
     lanes: list[list[Feature]] = [[] for _ in range(_MOST_LANES)]
     taken_to = [-float("inf")] * _MOST_LANES

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from cpgfind.core import intervals
-from cpgfind.core.arrays import Floats, Integers
+from cpgfind.core.arrays import Floats, Integers, sum_by
 from cpgfind.core.progress import Progress
 from cpgfind.core.threads import ordered_map
 from cpgfind.genome.floors import eligible
@@ -23,7 +23,6 @@ from cpgfind.hmm.model import Model
 from cpgfind.training import _loss
 from cpgfind.training.examples import Examples, Teacher, examples_of, word_counts
 from cpgfind.training.rule import SHARPNESS, Rule, neutral_rule, rule_of, stochastic_model
-from cpgfind.training.subwords import Subwords
 from cpgfind.training.task import Task
 
 log = logging.getLogger(__name__)
@@ -49,6 +48,8 @@ _END_DISCOUNT = 0.3
 # Unknown sequence has no weight, but the paths through what is known may run this far into it.
 CONTEXT = 1000
 _SEED = 0
+# These make a step of the optimiser matter about equally in every parameter.
+_SUBWORD_SCALE, _BIAS_SCALE = 0.03, 0.01
 
 
 def fit(task: Task, teachers: Sequence[Teacher], from_start: bool, copies: int = 1) -> Model:
@@ -89,6 +90,42 @@ def _model(task: Task, rule: Rule, segments: Integers) -> Model:
     bonus = float(f"{np.exp(_END_DISCOUNT * edge):.2g}")
     kept = {key: getattr(task.start, key) for key in ("min_length", "floors", "ceiling")}
     return replace(model, end_bonus=bonus, **kept)
+
+
+class Subwords:
+    """A linear map from parameters to a weight for each word, and its transpose.
+
+    A weight is a sum over subwords, so that a rare word borrows from the common ones in it.
+    For each length, a word gets the mean parameter of its subwords. A subword shares its parameter
+    with its reverse complement, so both strands score alike. The weights are centred on the words'
+    `frequencies`, and the last parameter is added to them all.
+    """
+
+    def __init__(self, frequencies: Floats) -> None:
+        length, words = chains.word_length(len(frequencies)), np.arange(len(frequencies))
+        columns, shares = [], []
+        lengths: list[int] = []
+        for size in range(1, length + 1):
+            strandless = np.minimum(np.arange(4**size), chains.reverse_complements(size))
+            for place in range(length - size + 1):
+                columns.append(len(lengths) + strandless[words // 4**place % 4**size])
+                shares.append(_SUBWORD_SCALE / (length - size + 1))
+            lengths += [size] * 4**size
+        self._columns, self._shares = np.array(columns), np.array(shares)
+        self._frequencies = frequencies
+        self.lengths = np.array([*lengths, 0])  # Of each parameter's subword.
+
+    def weights(self, parameters: Floats) -> Floats:
+        weights = self._shares @ parameters[self._columns]
+        return weights - weights @ self._frequencies + _BIAS_SCALE * parameters[-1]
+
+    def slopes(self, weight_slopes: Floats) -> Floats:
+        """The gradient in the parameters, given that in the weights."""
+        centred = weight_slopes - weight_slopes.sum() * self._frequencies
+        parts = np.outer(self._shares, centred)
+        slopes = sum_by(self._columns.ravel(), parts.ravel(), len(self.lengths))
+        slopes[-1] = _BIAS_SCALE * weight_slopes.sum()
+        return slopes
 
 
 class _Objective:

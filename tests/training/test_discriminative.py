@@ -11,8 +11,8 @@ import cpgfind
 from cpgfind.core import intervals
 from cpgfind.hmm.chains import BACKGROUND, ISLAND, spelled
 from cpgfind.training import discriminative, examples
+from cpgfind.training.discriminative import Subwords
 from cpgfind.training.rule import SHARPNESS, Rule, neutral_rule, rule_of, stochastic_model
-from cpgfind.training.subwords import Subwords
 from tests.helpers import CHR20, RICH, SLICE, fasta, normalised
 
 SEEN, UNSEEN = {"seen": CHR20[:420_000]}, {"unseen": CHR20[420_000:]}
