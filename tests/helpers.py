@@ -1,9 +1,12 @@
 """Small builders that many tests share."""
 
 import gzip
+import io
 import os
+import re
 import shlex
 import shutil
+import struct
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,10 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from Bio import bgzf
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 
+from benchmarks.methylation_files import Call
 from cpgfind import Model, Sequences, decode, evaluate
 from cpgfind.hmm.chains import chain_model
 from cpgfind.hmm.model import Transitions
+from cpgfind.methylation.methylome import open_methylome
 
 DATA = Path(__file__).parent / "data"
 CASES = DATA / "cases"
@@ -23,6 +31,7 @@ CHR20 = "".join(gzip.decompress(SLICE.read_bytes()).decode().splitlines()[1:])
 # 40 kb with several islands, and 3 kb with none.
 RICH = CHR20[250_000:290_000]
 POOR = CHR20[100_000:103_000]
+TWO_RECORDS = {"one": RICH[8000:12000], "two": RICH[20_000:23_000]}
 COMMAND = [sys.executable, "-m", "cpgfind"]
 
 
@@ -31,6 +40,54 @@ def fasta(records, width=60):
         f">{name}\n" + "".join(text[i : i + width] + "\n" for i in range(0, len(text), width))
         for name, text in records.items()
     )
+
+
+CLEAN = fasta(TWO_RECORDS)
+
+
+def bgzipped(text):
+    buffer = io.BytesIO()
+    buffer.close = lambda: None
+    with bgzf.BgzfWriter(fileobj=buffer) as writer:
+        writer.write(text.encode())
+    return buffer.getvalue()
+
+
+def flat_file(kind):
+    dna = {"molecule_type": "DNA"}
+    records = (
+        SeqRecord(Seq(text), name, name, annotations=dna) for name, text in TWO_RECORDS.items()
+    )
+    return "".join(record.format(kind) for record in records)
+
+
+def two_bit():
+    offset = 16 + sum(5 + len(name) for name in TWO_RECORDS)
+    index = bodies = b""
+    for name, text in TWO_RECORDS.items():
+        index += bytes([len(name)]) + name.encode() + struct.pack("<I", offset + len(bodies))
+        packed = int(text.translate(str.maketrans("TCAG", "0123")), 4).to_bytes(len(text) // 4)
+        bodies += struct.pack("<4I", len(text), 0, 0, 0) + packed
+    return struct.pack("<4I", 0x1A412743, 0, len(TWO_RECORDS), 0) + index + bodies
+
+
+def write_indexed(name, records, width=60, newline="\n", packed=False):
+    """Write FASTA and its indexes as the htslib manual lays them out."""
+    text, lines = "", []
+    for title, letters in records.items():
+        text += f">{title} a description{newline}"
+        lines.append(f"{title}\t{len(letters)}\t{len(text)}\t{width}\t{width + len(newline)}\n")
+        text += "".join(letters[n : n + width] + newline for n in range(0, len(letters), width))
+    with bgzf.BgzfWriter(name) if packed else Path(name).open("wb") as file:
+        file.write(text.encode())
+    if packed:
+        with Path(name).open("rb") as file:
+            blocks = [(start, unpacked) for start, _, unpacked, _ in bgzf.BgzfBlocks(file)][1:-1]
+        Path(f"{name}.gzi").write_bytes(
+            struct.pack(f"<{1 + 2 * len(blocks)}Q", len(blocks), *sum(blocks, ()))
+        )
+    Path(f"{name}.fai").write_text("".join(lines))
+    return name
 
 
 def random_dna(length, observed_expected=1, gc=0.5, seed=0):
@@ -60,6 +117,43 @@ def f1_on_another(model, **kind):
     text, islands = made_up_genome(100, seed=7, **kind)
     calls = [call[:3] for call in decode({"a": text}, model)]
     return evaluate([calls], [("a", *each) for each in islands], {"a": text})[0].mean_f1
+
+
+def cpgs(text):
+    return [match.start() for match in re.finditer("CG", text)]
+
+
+def simulated(records, level=lambda name, position: 0.6, depth=12, seed=0):
+    """A call for each CpG, some of them without reads."""
+    random, calls = np.random.default_rng(seed), []
+    for name, text in records.items():
+        for position in cpgs(text):
+            mean, total = level(name, position), int(random.poisson(depth))
+            methylated = random.binomial(total, random.beta(20 * mean, 20 * (1 - mean)))
+            calls.append(Call(name, position, ".", int(methylated), total))
+    return calls
+
+
+def covered(calls):
+    return [call for call in calls if call.total]
+
+
+def placed(paths, records, layout=None, **reading):
+    """The sites of all batches, as calls."""
+    calls = []
+    with open_methylome(paths, layout) as methylome:
+        for batch in Sequences(records, **reading).batches("ACGT", 1):
+            sites = methylome.sites(batch)
+            places = batch.places(np.column_stack((sites.positions, sites.positions)))
+            rows = zip(
+                places["chrom"].tolist(),
+                places["start"],
+                sites.methylated,
+                sites.total,
+                strict=True,
+            )
+            calls += [Call(name, at, ".", *counts) for name, at, *counts in rows]
+    return calls
 
 
 def rows(text):

@@ -12,8 +12,7 @@ import pytest
 import cpgfind
 from cpgfind.analysis.definitions import as_seen_by, standard_islands
 from cpgfind.core.options import STANDARD_METHODS
-from tests.genome.test_indexed import write_indexed
-from tests.helpers import CASES, CHR20, POOR, RICH, bash, fasta, needs, rows
+from tests.helpers import CASES, CHR20, POOR, RICH, bash, fasta, needs, rows, write_indexed
 
 
 def counts(text):

@@ -9,10 +9,9 @@ import struct
 import pytest
 
 from cpgfind.formats.compression import decompressed, zstd
-from tests.genome.test_sequence_reader import CLEAN, RECORDS, bgzipped
-from tests.helpers import RICH, fasta
+from tests.helpers import CLEAN, RICH, TWO_RECORDS, bgzipped, fasta
 
-FIRST, SECOND = (fasta({name: text}).encode() for name, text in RECORDS.items())
+FIRST, SECOND = (fasta({name: text}).encode() for name, text in TWO_RECORDS.items())
 CHECKSUM = {zstd.CompressionParameter.checksum_flag: 1}
 COMPRESSORS = {
     "gzip": gzip.compress,

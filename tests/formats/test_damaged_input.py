@@ -9,8 +9,7 @@ import pytest
 
 import cpgfind
 from cpgfind.formats.interval_reader import read_labels
-from tests.genome.test_sequence_reader import flat_file, two_bit
-from tests.helpers import DATA, RICH, fasta
+from tests.helpers import DATA, RICH, fasta, flat_file, two_bit
 from tests.oracles import Listing
 
 SPLINTERS = [

@@ -7,8 +7,7 @@ import pytest
 
 import cpgfind
 from cpgfind.genome import dna, loading
-from tests.genome.test_indexed import write_indexed
-from tests.helpers import CHR20, POOR, RICH, batch_of, fasta, random_dna, rows
+from tests.helpers import CHR20, POOR, RICH, batch_of, fasta, random_dna, rows, write_indexed
 
 HUMAN = CHR20[60_000:]
 BACTERIUM = "".join(np.random.default_rng(0).choice(list("ACGT"), 700_000))

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
@@ -12,30 +11,10 @@ from Bio import bgzf
 
 import cpgfind
 from cpgfind.genome import depletion, indexed, sequence_index
-from tests.genome.test_sequence_reader import flat_file, two_bit
-from tests.helpers import CHR20, POOR, RICH, fasta, rows
+from tests.helpers import CHR20, POOR, RICH, fasta, flat_file, rows, two_bit, write_indexed
 
 MASKED = RICH[:9000] + RICH[9000:9250].lower() + RICH[9250:20_000] + "N" * 40 + RICH[20_000:]
 RECORDS = {"first": POOR, "long": CHR20[200_000:400_000], "empty": "", "masked": MASKED}
-
-
-def write_indexed(name, records, width=60, newline="\n", packed=False):
-    """Write FASTA and its indexes as the htslib manual lays them out."""
-    text, lines = "", []
-    for title, letters in records.items():
-        text += f">{title} a description{newline}"
-        lines.append(f"{title}\t{len(letters)}\t{len(text)}\t{width}\t{width + len(newline)}\n")
-        text += "".join(letters[n : n + width] + newline for n in range(0, len(letters), width))
-    with bgzf.BgzfWriter(name) if packed else Path(name).open("wb") as file:
-        file.write(text.encode())
-    if packed:
-        with Path(name).open("rb") as file:
-            blocks = [(start, unpacked) for start, _, unpacked, _ in bgzf.BgzfBlocks(file)][1:-1]
-        Path(f"{name}.gzi").write_bytes(
-            struct.pack(f"<{1 + 2 * len(blocks)}Q", len(blocks), *sum(blocks, ()))
-        )
-    Path(f"{name}.fai").write_text("".join(lines))
-    return name
 
 
 @pytest.fixture

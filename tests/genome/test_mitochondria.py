@@ -8,8 +8,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 import cpgfind
-from tests.helpers import CHR20, RICH, fasta, random_dna
-from tests.methylomes import cpgs
+from tests.helpers import CHR20, RICH, cpgs, fasta, random_dna
 
 CIRCLE = RICH[20_000:36_500]
 NCBI = "Pongo abelii isolate Susie, from a zoo that has a very long name indeed, Mitochondrion"

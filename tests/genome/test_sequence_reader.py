@@ -5,12 +5,11 @@ import gzip
 import io
 import lzma
 import re
-import struct
 import subprocess
 from itertools import pairwise
 
 import pytest
-from Bio import SeqIO, bgzf
+from Bio import SeqIO
 from Bio.Seq import Seq
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqRecord import SeqRecord
@@ -19,10 +18,19 @@ import cpgfind
 from cpgfind.core.options import DEFAULT_MODEL
 from cpgfind.genome import loading
 from cpgfind.genome import sequence_reader as reader
-from tests.helpers import COMMAND, POOR, RICH, fasta, rows
+from tests.helpers import (
+    CLEAN,
+    COMMAND,
+    POOR,
+    RICH,
+    TWO_RECORDS,
+    bgzipped,
+    fasta,
+    flat_file,
+    rows,
+    two_bit,
+)
 
-RECORDS = {"one": RICH[8000:12000], "two": RICH[20_000:23_000]}
-CLEAN = fasta(RECORDS)
 COMMANDS = {
     "decode": ["decode"],
     "posterior": ["posterior"],
@@ -40,33 +48,9 @@ def command(request, shell):
     return COMMANDS[request.param]
 
 
-def bgzipped(text):
-    buffer = io.BytesIO()
-    buffer.close = lambda: None
-    with bgzf.BgzfWriter(fileobj=buffer) as writer:
-        writer.write(text.encode())
-    return buffer.getvalue()
-
-
-def flat_file(kind):
-    dna = {"molecule_type": "DNA"}
-    records = (SeqRecord(Seq(text), name, name, annotations=dna) for name, text in RECORDS.items())
-    return "".join(record.format(kind) for record in records)
-
-
-def two_bit():
-    offset = 16 + sum(5 + len(name) for name in RECORDS)
-    index = bodies = b""
-    for name, text in RECORDS.items():
-        index += bytes([len(name)]) + name.encode() + struct.pack("<I", offset + len(bodies))
-        packed = int(text.translate(str.maketrans("TCAG", "0123")), 4).to_bytes(len(text) // 4)
-        bodies += struct.pack("<4I", len(text), 0, 0, 0) + packed
-    return struct.pack("<4I", 0x1A412743, 0, len(RECORDS), 0) + index + bodies
-
-
 SAME_AS_CLEAN = {
-    "narrow.fa": fasta(RECORDS, 1),
-    "one_line.fa": fasta(RECORDS, 10**6),
+    "narrow.fa": fasta(TWO_RECORDS, 1),
+    "one_line.fa": fasta(TWO_RECORDS, 10**6),
     "crlf.fa": CLEAN.replace("\n", "\r\n"),
     "cr.fa": CLEAN.replace("\n", "\r"),
     "blank_lines.fa": CLEAN.replace("\n", "\n\n"),
@@ -115,7 +99,7 @@ def test_a_variant_gives_the_output_of_the_clean_file(shell, command, name):
 
 def test_several_files_pipes_and_a_named_format(shell, command):
     expected = shell.run(*command, "clean.fa")
-    first, second = (shell.write(name, fasta({name: text})) for name, text in RECORDS.items())
+    first, second = (shell.write(name, fasta({name: text})) for name, text in TWO_RECORDS.items())
     again = ["--fasta"] * (command[0] == "evaluate")
     assert shell.run(*command, first, *again, second) == expected
     assert shell.run(*command, shell.write("a", two_bit()), "--input-format", "2bit") == expected

@@ -11,8 +11,7 @@ from benchmarks.methylation_files import STYLES
 from cpgfind import CpgfindError
 from cpgfind.formats import table_reader
 from cpgfind.methylation.site_reader import MethylationReader
-from tests.helpers import POOR, RICH
-from tests.methylomes import covered, placed, simulated
+from tests.helpers import POOR, RICH, covered, placed, simulated
 
 RECORDS = {"HG002#1#chr1": RICH[8000:14_000], "2": POOR}
 CALLS = simulated(RECORDS, depth=4)

@@ -10,8 +10,7 @@ from cpgfind.genome import loading
 from cpgfind.methylation import site_file, site_store
 from cpgfind.methylation.methylome import open_methylome
 from cpgfind.methylation.sites import Sites
-from tests.helpers import CHR20, POOR, RICH
-from tests.methylomes import covered, placed, simulated
+from tests.helpers import CHR20, POOR, RICH, covered, placed, simulated
 
 RECORDS = {"tiny": "CGCG", "none": "ATAT", "rich": RICH, "empty": "", "last": POOR + "CG"}
 CALLS = simulated(RECORDS)

@@ -7,8 +7,7 @@ import pytest
 
 import cpgfind
 from cpgfind.genome import loading
-from tests.helpers import RICH, rows
-from tests.methylomes import cpgs
+from tests.helpers import RICH, cpgs, rows
 
 TITLES = "methylation", "covered_cpgs", "methylated_reads", "total_reads"
 

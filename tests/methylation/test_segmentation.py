@@ -13,8 +13,7 @@ from cpgfind.hmm.symbols import Packer
 from cpgfind.methylation import count_model
 from cpgfind.methylation.count_model import MAX_DEPTH, METHYLATED, TOTAL, count_symbols
 from cpgfind.training.iteration import iterate
-from tests.helpers import CHR20
-from tests.methylomes import covered, simulated
+from tests.helpers import CHR20, covered, simulated
 
 SHAPES = np.array([(0.6, 12), (3, 4), (14, 1.5)])
 MATRIX = np.array([(0.96, 0.02, 0.02), (0.005, 0.99, 0.005), (0.005, 0.005, 0.99)])

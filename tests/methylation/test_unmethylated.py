@@ -10,8 +10,7 @@ import pytest
 
 import cpgfind
 from benchmarks.methylation_files import STYLES
-from tests.helpers import CHR20, COMMAND, documented_commands, fasta, rows
-from tests.methylomes import simulated
+from tests.helpers import CHR20, COMMAND, documented_commands, fasta, rows, simulated
 
 RECORDS = {"chr1": CHR20[60_000:450_000], "chr2": CHR20[450_000:]}
 

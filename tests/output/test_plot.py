@@ -8,8 +8,7 @@ from Bio.SeqRecord import SeqRecord
 from matplotlib.image import imread
 
 import cpgfind
-from tests.helpers import RICH, fasta, rows
-from tests.methylomes import cpgs
+from tests.helpers import RICH, cpgs, fasta, rows
 
 
 def words(shell, *arguments):

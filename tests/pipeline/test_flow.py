@@ -7,8 +7,7 @@ import pytest
 from cpgfind import Sequences
 from cpgfind.genome import builder, loading
 from cpgfind.genome import sequence_reader as reader
-from tests.helpers import RICH, fasta
-from tests.methylomes import simulated
+from tests.helpers import RICH, fasta, simulated
 
 RECORDS = {"a": RICH, "b": RICH[:30_000], "c": RICH[5000:]}
 

@@ -16,8 +16,7 @@ from benchmarks.methylation_files import STYLES
 from cpgfind.genome import loading
 from cpgfind.output.summary_page import COMPARISON
 from cpgfind.pipeline.summary import BIN_EDGES
-from tests.helpers import CHR20, COMMAND, POOR, RICH, fasta, rows
-from tests.methylomes import covered, simulated
+from tests.helpers import CHR20, COMMAND, POOR, RICH, covered, fasta, rows, simulated
 
 RECORDS = {
     "one": CHR20[200_000:400_003] + "N" * 50 + "C",

@@ -9,8 +9,7 @@ import cpgfind
 from cpgfind.core import intervals
 from cpgfind.methylation import teachers as reads
 from cpgfind.training import discriminative, examples, held_out
-from tests.helpers import RICH, f1_on_another, fasta, made_up_genome, random_dna
-from tests.methylomes import cpgs
+from tests.helpers import RICH, cpgs, f1_on_another, fasta, made_up_genome, random_dna
 
 MAMMAL = {"observed_expected": 0.15, "island_gc": 0.65}
 TEXT, ISLANDS = made_up_genome(400, **MAMMAL)
