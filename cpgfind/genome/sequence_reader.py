@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import IO, Any, NamedTuple
 
-from Bio.SeqIO.FastaIO import FastaIterator
+from Bio.SeqIO.FastaIO import FastaIterator, SimpleFastaParser
 
 from cpgfind.errors import FileError
 from cpgfind.formats.file_names import named_format
@@ -24,10 +24,16 @@ PIECE_SIZE = 1 << 18
 MAX_HEADER_LENGTH = 1 << 20
 # What a record counts for in a piece, beside its letters.
 _RECORD_SIZE = 100
+# Gives a header to the letters that open a piece.
+_BEFORE = ">the record before"
 # A line that starts with `>`. That letter comes first in the pattern, to be searched for quickly.
 _HEADER = re.compile(r"(>(?<![^\n]>).*\n?)")
 # White space beyond ASCII, such as the no-break space of a web page.
 _WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
+# Records are short if a piece opens with this many headers in this many characters.
+_MANY_HEADERS, _OPENING_LENGTH = 8, 8000
+# Stray letters in a sequence, which SimpleFastaParser would drop from the end of a line.
+_CONTROL_SPACES = "\v\f\x1c\x1d\x1e\x1f"
 
 
 class Piece(NamedTuple):
@@ -122,17 +128,34 @@ def _rest_of_header(source: str, stream: IO[str]) -> str:
 
 def fasta_piece(source: str, text: str) -> Piece:
     """Parse a stretch of FASTA that may begin and end in the middle of a record."""
+    has_short_records = text.count(">", 0, _OPENING_LENGTH) >= _MANY_HEADERS
+    if has_short_records and text.isascii() and not any(map(text.__contains__, _CONTROL_SPACES)):
+        titles, parts = _parsed_by_line(text)
+    else:
+        titles, parts = _parsed_by_block(text)
+    names = [title.split(None, 1)[0] if title else "" for title in titles]
+    described = []
+    if is_mentioned_in("".join(titles)):  # One look does for most pieces.
+        described = list(compress(names, map(is_mentioned_in, titles)))
+    return Piece(source, names, parts, (), described)
+
+
+def _parsed_by_line(text: str) -> tuple[list[str], list[bytes]]:
+    """The titles, and a piece's `parts`. This parser is quick on a record, but slow on a line."""
+    lines = filter(None, text.replace("\t", " ").split("\n"))  # It drops spaces, but not tabs.
+    records = list(SimpleFastaParser(chain([_BEFORE], lines)))
+    return [title for title, _ in records[1:]], [letters.encode() for _, letters in records]
+
+
+def _parsed_by_block(text: str) -> tuple[list[str], list[bytes]]:
+    """The same, by the parser that takes many lines at once, but makes an object of each record."""
     blocks = _HEADER.split(text) if ">" in text else [text]  # Sequence and headers in turn.
     if not text.isascii():  # A byte that is not UTF-8 is a stray letter, but may be in a name.
         spaced = (_WIDE_SPACE.sub(" ", lines) for lines in blocks[::2])
         blocks[::2] = [lines.encode(errors="replace").decode() for lines in spaced]
-    lines: Any = _Lines([">the record before", *filter(None, blocks)])
+    lines: Any = _Lines([_BEFORE, *filter(None, blocks)])
     records = list(FastaIterator(lines))
-    names = [str(record.id) for record in records[1:]]
-    described = []
-    if is_mentioned_in("".join(blocks[1::2])):  # One look does for most pieces.
-        described = [str(each.id) for each in records if is_mentioned_in(each.description)]
-    return Piece(source, names, [bytes(record.seq) for record in records], (), described)
+    return [each.description for each in records[1:]], [bytes(each.seq) for each in records]
 
 
 def pieces_of_records(source: str, records: Iterable[Record]) -> Iterator[Piece]:

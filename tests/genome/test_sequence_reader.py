@@ -279,3 +279,14 @@ def test_masked_bases_are_kept_in_batches_but_not_in_a_whole_genome():
     assert sequences.whole("ACGT", 1).before_mask is None
     (batch,) = sequences.batches("ACGT", 1)
     assert batch.spelled(batch.records).tolist() == [POOR + POOR]
+
+
+@pytest.mark.parametrize(
+    "odd", ["", " ", "\t", "\r", "\n\n", "\n >", "\n>\n", "\n> \tb\tmitochondrion\n", "\f", "\x1c"]
+)
+@pytest.mark.parametrize("line", [">a{}x\nACGT\n", ">a\nAC{}GT\n", ">a\nAC{}\nGT\n", ">a\nAC{}"])
+def test_short_records_are_parsed_as_long_ones_are(monkeypatch, line, odd):
+    text = "GG\n" + fasta({f"r{n}": "ACGT" * n for n in range(30)}) + line.format(odd)
+    among_short = reader.fasta_piece("a.fa", text)
+    monkeypatch.setattr(reader, "_MANY_HEADERS", 1000)
+    assert reader.fasta_piece("a.fa", text) == among_short
