@@ -1,15 +1,12 @@
 """How tables reach their files, and the plain text formats. docs/outputs.md describes them."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from cpgfind.core.tables import Table
 from cpgfind.core.threads import ordered_map
 from cpgfind.formats.output_streams import Output, OutputFiles
 from cpgfind.output.rows import Decimal, encode, print_rows, print_table, printable
-
-if TYPE_CHECKING:
-    from cpgfind.pipeline.pipeline import Result
+from cpgfind.pipeline.pipeline import Result
 
 Chunk = bytes | memoryview
 # Positions are floats only where some are missing.
@@ -58,7 +55,7 @@ class Writers(Writer):
             writer.finish()
 
 
-def write(results: Iterable["Result"], writer: Writer) -> None:
+def write(results: Iterable[Result], writer: Writer) -> None:
     for sizes, tables in results:
         writer.add_sizes(sizes)
         for table in tables:
@@ -94,7 +91,7 @@ class TextWriter(Writer):
 
 
 def write_many_rows(
-    results: Iterable["Result"], writers: Sequence[TextWriter], sizes: Writer, threads: int
+    results: Iterable[Result], writers: Sequence[TextWriter], sizes: Writer, threads: int
 ) -> None:
     """For plain rows so many that they are worth printing on several threads."""
     for result in results:
