@@ -19,6 +19,7 @@ _MOST_GC = 0.42
 _FISH_OBSERVED_EXPECTED = 0.29
 # Centromeres are as rich in CpG, but within a window over this share of their words recur.
 _WORD, _MOST_RECURRING = 10, 0.1
+_WORDS_AT_ONCE = 1 << 14  # Few enough to stay in the cache.
 # In AT-rich bases: the fewest that give a verdict, and so many that no more are needed.
 _ENOUGH, _PLENTY = 300_000, 10_000_000
 
@@ -54,5 +55,9 @@ class Census(NamedTuple):
 
 
 def _is_tandem_repeat(symbols: Symbols, windows: Integers) -> Flags:
-    words = np.sort(symbols.words_at(windows[:, :1] + np.arange(_WINDOW - _WORD + 1), _WORD))
-    return (words[:, 1:] == words[:, :-1]).mean(axis=1) > _MOST_RECURRING
+    is_repeat = np.empty(len(windows), np.bool_)
+    for group in intervals.grouped(windows, _WORDS_AT_ONCE):
+        starts = windows[group, :1] + np.arange(_WINDOW - _WORD + 1)
+        words = np.sort(symbols.words_at(starts, _WORD).astype(np.uint32))
+        is_repeat[group] = (words[:, 1:] == words[:, :-1]).mean(axis=1) > _MOST_RECURRING
+    return is_repeat
