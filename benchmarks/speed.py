@@ -17,7 +17,7 @@ NO_FLOORS = "--min-cpg 0 --min-gc 0"
 # For each input: each command, and the most that it may take as a share of the baseline.
 TARGETS: dict[str, dict[str, float | None]] = {
     "504Mb.fa": {
-        "decode": 0.37,
+        "decode": 0.35,
         "decode --method ucsc": 0.45,
         "decode --method takai-jones": 0.5,
         "decode --method gardiner-garden": 0.5,
@@ -29,7 +29,7 @@ TARGETS: dict[str, dict[str, float | None]] = {
         "Python: reading alone": None,
     },
     "contigs.fa": {"decode": None},
-    "short-records.fa": {"decode": None, "score": 3},
+    "short-records.fa": {"decode": 1.2, "score": 3},
 }
 TRAINING: dict[str, dict[str, float | None]] = {
     "chr20.fa": {

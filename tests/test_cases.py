@@ -9,10 +9,11 @@ import pytest
 from Bio import SeqIO
 from pytest import approx
 
+import cpgfind
 from cpgfind import CpgfindError
 from cpgfind.formats.interval_reader import read_labels
 from cpgfind.genes.gene_reader import read_genes
-from tests.helpers import CASES, SLICE, rows
+from tests.helpers import CASES, RICH, SLICE, rows
 
 
 @pytest.fixture(autouse=True)
@@ -231,3 +232,41 @@ def test_transcripts_of_one_name_are_one_gene_up_to_a_kilobase_apart(shell, apar
 def test_the_stock_names_of_other_editors(shell, stock):
     shell.write("my clone.gb", shell.read("cloneA.gb").replace("Exported", stock))
     assert shell.run("decode", "my clone.gb").startswith("my_clone\t")
+
+
+@pytest.mark.parametrize("opening", ["KRAS\t", "TTN ", "TTN\nTGCCATGGAACATAATCCTA\n"])
+def test_a_name_before_pasted_bases_is_an_error(shell, opening):
+    assert "line 1" in shell.fail("decode", shell.write("a.txt", opening + RICH[:2000]))
+
+
+@pytest.mark.parametrize("form", ["5'\u2013{}{}\u20133'", "{}\nNNNNN\n{}", "ATG {}{}"])
+def test_pasted_bases_that_hold_no_name(shell, form):
+    shell.write("a.txt", form.format(RICH[:60], RICH[60:2000]))
+    length = 2000 + form.count("N") + 3 * ("ATG" in form)
+    assert cpgfind.score("a.txt")[0].length == length
+
+
+def test_two_stock_names_in_one_file_are_two_records(shell):
+    text = (CASES / "cloneA.gb").read_text()
+    shell.write("two.gb", text + text.replace("Exported", "New_DNA"))
+    assert [score.sequence for score in cpgfind.score("two.gb")] == ["two", "New_DNA"]
+
+
+@pytest.mark.parametrize("mark", ", ")
+def test_a_commented_header_that_begins_with_the_place_needs_no_tabs(shell, mark):
+    lines = "#chrom start end id score strand gene_name\nrich 9500 12000 t1 0 + ABC\n"
+    genes = shell.write("genes.txt", lines.replace(" ", mark))
+    assert "ABC" in cpgfind.island_table("rich.fa", genes=genes)["gene"]
+
+
+def test_a_comment_that_is_wider_than_the_rows_is_no_header(shell):
+    shell.write("a.bed", "#note\tmade by\tAnn\tlater\tv1\nrich\t9000\t10000\n")
+    assert cpgfind.evaluate("a.bed", "a.bed", "rich.fa")[0].mean_f1 == 1
+
+
+@pytest.mark.parametrize(
+    "bases", [RICH[:900] + "\n", RICH[:60].lower() + "\n"], ids=["line", "case"]
+)
+def test_a_region_that_another_tool_cut_out_is_not_replaced(shell, bases):
+    outcome = shell.attempt("decode", "-o", shell.write("a.fa", f">chr1:1-900\n{bases}"), "rich.fa")
+    assert (outcome.status, shell.read("a.fa")) == (1, f">chr1:1-900\n{bases}")

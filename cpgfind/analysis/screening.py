@@ -29,6 +29,15 @@ class Screen:
         self._is_whole = True
         self.census = Census()
 
+    @classmethod
+    def of_genome(cls, batch: Batch, ceiling: float, looks_for_fish: bool = False) -> "Screen":
+        """The input to training is a genome, so it is judged even if its records are too short."""
+        is_short = batch.lengths < depletion.SHORTEST_RECORD
+        is_fragmented = 2 * batch.lengths[is_short].sum() > batch.lengths.sum()
+        screen = cls(ceiling, looks_for_fish)
+        screen.add(batch.joined() if is_fragmented else batch)
+        return screen
+
     def add(self, batch: Batch) -> None:
         found = batch.clipped(batch.undepleted(self._ceiling))
         self._names += dict.fromkeys(batch.places(found)["chrom"].tolist())

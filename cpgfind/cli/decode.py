@@ -99,7 +99,7 @@ def _write_islands(
     is_page = any(named_format(path, ["html", "json"]) for path in outputs)
     refuse("is for the islands; a page or JSON goes to --summary", output=is_page)
     opened = [files.open(path, formats) for path in outputs]
-    for path in outputs:
+    for path in outputs:  # Opening lets any FASTA output replace another, as `simulate` needs.
         require_no_sequences(path)
     summary_files = [files.open(path, ["json", "html"]) for path in summaries]
     gene_writer = TsvWriter(files.open(gene_table, ["tsv"])) if gene_table else Writer()

@@ -40,7 +40,7 @@ class HeaderRule:
     chrom start end     is one, since it names known columns
     a,b,c               is one, since it is split as the row is
     Sample 7, liver     is a title
-    # chr1 from ENCODE  is a comment, since it has no tabs
+    # chr1 from ENCODE  is a comment, since it has no tabs and does not begin as the first does
     """
 
     first_row: str
@@ -60,8 +60,10 @@ class HeaderRule:
         fits = not self.first_row or width - len(titles) in (0, 1)  # R's row names have no title.
         names_columns = len({*meanings} - {""}) > 1
         if is_remark(text):
-            is_tabbed = words.count("\t") >= max(2, width - 1) and is_heading(words)
-            is_titled = names_columns and (fits or is_split_alike) and not self.comments_need_tabs
+            has_place = meanings[:3] == ["sequence", "start", "end"]
+            is_tabbed = words.count("\t") == width - 1 > 1 and is_heading(words)
+            may_be_titled = has_place or (names_columns and not self.comments_need_tabs)
+            is_titled = may_be_titled and (fits or is_split_alike)
             is_header = is_tabbed or is_titled
         else:
             names_start = names_columns and "start" in meanings

@@ -119,6 +119,12 @@ class Batch:
         names = Text(self.names, filled)
         return {"chrom": names, "length": self.lengths[filled], "is_wanted": is_wanted[filled]}
 
+    def joined(self) -> "Batch":
+        """The nuclear records as if they were one, with no name."""
+        span = intervals.between(self.records[:1, 0], self.records[-1:, 1])
+        segments = self.nuclear(self.segments) * np.array([1, 1, 0])
+        return replace(self, names=[""], records=span, segments=segments)
+
     def without_bases(self) -> "Batch":
         """Only the names and places, which are small enough to keep for a whole genome."""
         symbols = replace(self.symbols, data=np.empty(0, np.uint8), length=0)

@@ -16,17 +16,19 @@ log = logging.getLogger(__name__)
 # What GenBank and EMBL put around the bases: a first line, the positions and a last line.
 # If the line breaks were lost in pasting, the first line ends where the bases begin.
 # A paper puts 5'- and -3' around them.
-_OPENING = re.compile(r"(?m)(ORIGIN|SQ)(?=\s).*?(?=$|(?i:\b[ACGTUN]{10}))|5['\u2019\u2032] ?-?")
+_OPENING = re.compile(
+    r"(?m)(ORIGIN|SQ)(?=\s).*?(?=$|(?i:\b[ACGTUN]{10}))|5['\u2019\u2032] ?[-\u2013]?"
+)
 _POSITION = re.compile(r"(?<!\S)([0-9]{1,12})(?!\S)")
-_CLOSING = re.compile(r"(//|-? ?3['\u2019\u2032])\s*\Z")
+_CLOSING = re.compile(r"(//|[-\u2013]? ?3['\u2019\u2032])\s*\Z")
 # A name whose '>' was lost, such as KRAS, can pass for bases with codes of ambiguity.
 _LONGEST_NAME = 20
 _NAME_LINE = re.compile(
     r"""(?ix)
-    (?: \n [ \t]* (?! [ACGTU]+ \s )         # A line that is not just bases,
-      | \n [ \t]* \n [ \t]* (?= \w{2,4} \s )  # or one such as CAT that opens a paragraph,
-    ) ( [A-Z] [\w-]{0,19} ) [ \t]* \n       # has one short word,
-    \s* .{21}                               # and the next line is longer.
+    (?: \n [ \t]* (?! [ACGTU]+ \s | N+ \s )      # A line's first word is not just bases, or a gap,
+      | \n [ \t]* \n [ \t]* (?= \w{2,4} [ \t]* \n )  # or is one such as CAT atop a paragraph.
+    ) ( [A-Z] [\w-]{0,18} )                      # The word is short,
+    (?: [ \t]* \n \s* .{20} | [ \t]+ \S{20} )     # and the next line or word is longer.
     """
 )
 _NO_HEADER = "expected a FASTA header, a line that starts with '>'"
@@ -60,7 +62,7 @@ def raw_letters(
             raise FileError(source, f"{_NO_HEADER}, since one follows these bases", number)
         nearby, line = before + text, line + text.count("\n")
         if is_dna and (name := _NAME_LINE.search(nearby)):
-            advice = "If it is bases, join it to the next line"
+            advice = "If it is bases, join it to those that follow"
             message = f"{_NO_HEADER}, since {name[1]} looks like a name. {advice}"
             raise FileError(source, message, line - nearby.count("\n", name.start(1)))
         before = nearby[-100:]  # A name may end one piece, and its bases begin the next.

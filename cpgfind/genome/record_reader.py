@@ -73,7 +73,7 @@ def flat_file_records(path: str, lines: Iterable[str], file_format: str) -> Iter
         name = _locus_name(source, file.locus, len(record)) if file.locus else record.name
         other_names: tuple[str, ...] = ()
         if _STOCK_NAME.fullmatch(record.id):
-            name = record_name(path) if _STOCK_NAME.fullmatch(name) else name
+            name = record_name(path) if count == 1 and _STOCK_NAME.fullmatch(name) else name
         elif part := _RANGE.search(" ".join(record.annotations.get("accessions", []))):
             # As NCBI names it in FASTA. Positions on the whole sequence must not match this part.
             is_reversed, first, last = part.groups()

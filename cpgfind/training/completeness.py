@@ -32,15 +32,15 @@ _MARGIN = 1000
 
 def _judge(task: Task) -> Model:
     """A model that knows what islands are like in this genome."""
-    screen = Screen(task.start.ceiling, looks_for_fish=True)
-    screen.add(task.batch)
-    if screen.is_fish:
+    if Screen.of_genome(task.batch, task.start.ceiling, looks_for_fish=True).is_fish:
         return fish.first_model(task)
     return task.start if is_tuned(task.start) else load_model(DEFAULT_MODEL)
 
 
 def unknown_places(task: Task, teacher: Teacher, source: str, advice: str) -> Integers:
     """Nothing if the labels look complete. Otherwise warn, and give the calls that they lack."""
+    if task.options.unlabelled == "background":
+        return teacher.regions[:0]
     batch, calls = task.batch, task.calls(_judge(task), teacher.scope)
     cpgs = dna.composition(batch.symbols, dna.BASES, calls).cpg
     is_strong = cpgs >= (np.median(cpgs) if len(calls) else 0)

@@ -35,8 +35,10 @@ _CEILING_MARGIN = 0.45
 # Genes choose this model only if the other reaches under this share of their starts, and if this
 # one is twice as far above chance, and reaches at least this many more.
 _FEW_STARTS, _LEAST_GAIN = 1 / 3, 3
-# With this many starts, the genes can overrule the sequence.
+# Fewer starts can mislead in a stretch of a mammal. So the usual model's calls must then agree, by
+# being poor in GC: their median is about 0.53 in a frog, and over 0.58 in most mammals and birds.
 _MANY_STARTS = 100
+_POOR_GC, _FEWEST_CALLS = 0.55, 10
 
 
 def first_model(task: Task) -> Model:
@@ -65,8 +67,7 @@ def first_model(task: Task) -> Model:
 
 def _own_dna(task: Task, ceiling: float) -> Integers:
     """Without contaminants. If that would leave next to nothing, the genome itself is that rich."""
-    screen, batch = Screen(ceiling), task.batch
-    screen.add(batch)
+    screen, batch = Screen.of_genome(task.batch, ceiling), task.batch
     return batch.segments if screen.is_nearly_all else batch.searchable(batch.segments, ceiling)
 
 
@@ -79,8 +80,7 @@ def _island_scores(density: float, gc: float) -> Floats:
 
 def why_needed(task: Task) -> str | None:
     """The reason to start from `first_model` and not from the task's start, if there is one."""
-    screen = Screen(USUAL_CEILING, looks_for_fish=True)
-    screen.add(task.batch)
+    screen = Screen.of_genome(task.batch, USUAL_CEILING, looks_for_fish=True)
     by_sequence = "this genome is like a fish's" if screen.is_fish else None
     if not len(task.starts) or screen.is_nearly_all:
         return by_sequence
@@ -88,8 +88,22 @@ def why_needed(task: Task) -> str | None:
     if not screen.is_fish and usual.share >= _FEW_STARTS:
         return None
     own = promoters.reach(task, first_model(task))
-    is_far_better = own.above_chance > 2 * usual.above_chance
-    if usual.share < _FEW_STARTS and is_far_better and own.reached >= usual.reached + _LEAST_GAIN:
+    has_many_starts = usual.starts >= _MANY_STARTS
+    if _is_far_better(own, usual) and (has_many_starts or _calls_are_poor_in_gc(task)):
         return f"that reaches {own}, where {task.start.name} reaches {usual}"
-    is_overruled = usual.starts >= _MANY_STARTS and usual.above_chance > own.above_chance
-    return None if is_overruled else by_sequence
+    genes_overrule = has_many_starts and usual.above_chance > own.above_chance
+    return None if genes_overrule else by_sequence
+
+
+def _is_far_better(own: promoters.Reach, usual: promoters.Reach) -> bool:
+    return (
+        usual.share < _FEW_STARTS
+        and own.above_chance > 2 * usual.above_chance
+        and own.reached >= usual.reached + _LEAST_GAIN
+    )
+
+
+def _calls_are_poor_in_gc(task: Task) -> bool:
+    calls = task.calls(task.start, task.batch.segments)
+    fractions = dna.composition(task.batch.symbols, dna.BASES, calls).gc_fraction
+    return len(calls) >= _FEWEST_CALLS and bool(np.median(fractions) < _POOR_GC)

@@ -18,10 +18,12 @@ log = logging.getLogger(__name__)
 _BLOCK, _ONE_IN = 100_000, 8
 
 
-def held_out_blocks(segments: Integers) -> Integers:
-    """Spread along the input, since reads may cover only a part of it."""
+def held_out_blocks(segments: Integers, teachers: Sequence[Teacher]) -> Integers:
+    """Spread along the input. None, unless a teacher has regions that are well clear of them."""
     blocks = intervals.split(segments, _BLOCK, np.zeros(1, np.int64))
-    return blocks[blocks[:, 0] // _BLOCK % _ONE_IN == _ONE_IN // 2]
+    blocks = blocks[blocks[:, 0] // _BLOCK % _ONE_IN == _ONE_IN // 2]
+    near = intervals.widened(blocks, _BLOCK)
+    return blocks if any(len(each.without(near).regions) for each in teachers) else blocks[:0]
 
 
 def mean_f1(task: Task, calls: Integers, teacher: Teacher) -> float:

@@ -12,7 +12,8 @@ from cpgfind.hmm.symbols import Symbols
 from cpgfind.training.examples import Teacher, word_counts
 
 _LEAST_ENRICHMENT = 1.2
-_LEAST_OBSERVED_EXPECTED = 0.65
+# A toy sequence has too few bases to show a drift.
+_LEAST_OBSERVED_EXPECTED, _FEWEST_JUDGED = 0.65, 5000
 _LEAST_CORRELATION = 0.15
 _SAMPLE_PIECE, _SAMPLE = 100_000, 100_000_000
 _C, _G = map(dna.BASES.index, "CG")
@@ -45,7 +46,7 @@ def require_richer_chain(model: Model) -> None:
 def require_no_drift(symbols: Symbols, calls: Integers) -> None:
     """Islands are so rare that a genome is likelier if two classes split it by GC."""
     ratio = dna.composition(symbols, dna.BASES, calls).pooled().observed_expected[0]
-    if len(calls) and ratio < _LEAST_OBSERVED_EXPECTED:
+    if intervals.total(calls) >= _FEWEST_JUDGED and ratio < _LEAST_OBSERVED_EXPECTED:
         raise CpgfindError(
             "the model has drifted from CpG islands, as it does on a real genome: what it calls "
             f"has an observed/expected CpG of only {ratio:.2f}. To stay on islands, give "

@@ -12,12 +12,13 @@ from cpgfind.core import intervals
 from cpgfind.core.arrays import Integers
 from cpgfind.errors import CpgfindError
 from cpgfind.genome import placement
+from cpgfind.hmm import chains
 from cpgfind.hmm.model import Model
 from cpgfind.training import counts, discriminative, held_out, island_checks, updates
 from cpgfind.training.completeness import unknown_places
 from cpgfind.training.examples import Teacher
 from cpgfind.training.lowered_floors import with_room_for
-from cpgfind.training.settings import is_tuned, smoothing
+from cpgfind.training.settings import smoothing
 from cpgfind.training.task import Task, Trained
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,12 @@ def _account(regions: Integers) -> dict[str, Any]:
 def count(task: Task) -> Trained:
     files = list(_placed(task))
     regions, segments = _pooled(task, (teacher for _, teacher in files))
+    for labels, teacher in files:
+        if chains.shape_of(task.start) and not counts.names_states(labels.file, task.start):
+            advice = (
+                "Counts take the rest for background, which `method='discriminative'` would not"
+            )
+            unknown_places(task, teacher, labels.file.source, advice)
     start = with_room_for(task, regions)
     extra, smoothed = smoothing(start, task.options)
     found = (counts.labelled_counts(start, task.batch, own.scope, labels) for labels, own in files)
@@ -68,13 +75,10 @@ def count(task: Task) -> Trained:
 def discriminate(task: Task) -> Trained:
     from_reads = _teachers_from_reads(task)
     teachers = [*_teachers_from_files(task), *from_reads]
-    blocks = held_out.held_out_blocks(task.batch.segments) if from_reads else None
-    if blocks is not None:
-        unseen = intervals.widened(blocks, discriminative.CONTEXT)
-        teachers = [teacher.without(unseen) for teacher in teachers]
+    blocks = held_out.held_out_blocks(task.batch.segments, from_reads)
+    unseen = intervals.widened(blocks, discriminative.CONTEXT)
+    teachers = [teacher.without(unseen) for teacher in teachers]
     pooled = _pooled(task, teachers)
-    if not len(pooled.regions):
-        raise CpgfindError("the reads show too few unmethylated regions to learn from")
 
     start = with_room_for(task, pooled.regions)
     if task.options.model is None:  # Calls could not match labels that the filter would drop.
@@ -84,20 +88,19 @@ def discriminate(task: Task) -> Trained:
     log.info("mean F1 on the training labels: %.3f", figure)
     account: dict[str, Any] = dict(zip(("classes", "order"), task.options.shape, strict=True))
     account |= _account(pooled.regions) | {"mean_f1_on_training_labels": round(figure, 4)}
-    if blocks is not None:
+    if from_reads:
         account |= held_out.compare(task, model, from_reads, blocks)
     return Trained(model, pooled.scope, account)
 
 
 def _fit(task: Task, teachers: list[Teacher], pooled: Teacher) -> tuple[Model, float]:
     """The model, and its mean F1 on the labels."""
-    from_start = is_tuned(task.start) and not task.options.from_scratch
     segments = task.batch.segments[intervals.overlaps(task.batch.segments, pooled.scope)]
-    fitted = discriminative.fit(task, teachers, from_start)
+    fitted = discriminative.fit(task, teachers, task.keeps_weights)
     calls = task.calls(fitted, segments)
     island_checks.require_better_than_chance(calls, pooled)
     figure = held_out.mean_f1(task, calls, pooled)
-    if from_start:
+    if task.keeps_weights:
         mean = discriminative.halfway(task, fitted, segments)
         mean_figure = held_out.mean_f1(task, task.calls(mean, segments), pooled)
         if mean_figure > figure - _SMALL_GAIN:
@@ -109,10 +112,8 @@ def _teachers_from_files(task: Task) -> Iterator[Teacher]:
     for labels, teacher in _placed(task):
         source = labels.file.source
         island_checks.require_islands(task.batch.symbols, teacher, f"{source}: the labels")
-        if task.options.unlabelled != "background":
-            advice = "Islands without a label are left out, and not taught as background"
-            teacher = teacher.without(unknown_places(task, teacher, source, advice))
-        yield teacher
+        advice = "Islands without a label are left out, and not taught as background"
+        yield teacher.without(unknown_places(task, teacher, source, advice))
 
 
 def _teachers_from_reads(task: Task) -> list[Teacher]:

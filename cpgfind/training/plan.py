@@ -63,13 +63,17 @@ def _settled(method: str, task: Task) -> tuple[str, Task]:
     if reason or method == "fish":
         method = "fish" if method == "adapt" else method
         task = task._replace(start=fish.first_model(task))
+    elif method == "adapt" and task.start.training.get("method") == "fish":
+        method = "fish"  # A fish's model stays one.
     update = update_of(options, method)
     start = task.start.name or options.model_title or "the built-in start"
+    if method == "discriminative" and not task.keeps_weights:
+        start, reason = f"scratch, in the shape of {start}" if options.model else "scratch", None
     log.info(
         "training by `method='%s'`%s, starting from %s%s",
         method,
         f" with `update='{update}'`" if update else "",
-        "scratch" if options.from_scratch else start,
+        start,
         f", since {reason}" if reason else "",
     )
     return method, task
@@ -81,12 +85,13 @@ def _screened(task: Task, method: str) -> Task:
     needs_islands = METHODS[method].is_tuning or update_of(task.options, method) == "tied"
     if not (floors or needs_islands):
         return task
+    genome = Screen.of_genome(batch, task.start.ceiling)
+    if needs_islands:
+        genome.require_depletion("For a lamprey or a fish that is as rich, use `method='fish'`")
+    if not floors or genome.is_nearly_all:
+        return task
     screen = Screen(task.start.ceiling)
     screen.add(batch)
-    if needs_islands:
-        screen.require_depletion("For a lamprey or a fish that is as rich, use `method='fish'`")
-    if not floors or screen.is_nearly_all:
-        return task
     screen.report("are left out")
     segments = batch.searchable(batch.segments, task.start.ceiling)
     if not len(segments):

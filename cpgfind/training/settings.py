@@ -68,6 +68,8 @@ class TrainingOptions:
         if self.model is not None:
             shaping = self.values("order", "classes", "from_scratch")
             refuse("is for the built-in models; it does not go with `model`", **shaping)
+        if self.methylation and not self.labels:
+            refuse("needs `labels`", unlabelled=self.unlabelled)
         if self.methylation is None:
             refuse("needs `methylation`", layout=self.layout)
         if (self.prior is None) != (self.prior_weight is None):
@@ -106,6 +108,11 @@ def method_of(options: TrainingOptions) -> str:
             )
     method = options.method or usual
 
+    if method == "fish" and (options.labels or options.methylation):
+        raise OptionError(
+            "`method='fish'` learns from the genome alone; train such a model first, and then give "
+            "it as `model` beside the labels or reads"
+        )
     takes = METHODS[method].options
     if ("labels" in takes) != bool(options.labels) and not options.methylation:
         need = "does not use" if options.labels else "needs"

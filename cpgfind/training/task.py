@@ -8,7 +8,7 @@ from cpgfind.core.arrays import Integers
 from cpgfind.core.progress import Progress
 from cpgfind.genome.batch import Batch
 from cpgfind.hmm.model import Model
-from cpgfind.training.settings import TrainingOptions
+from cpgfind.training.settings import TrainingOptions, is_tuned
 
 
 class Task(NamedTuple):
@@ -18,6 +18,11 @@ class Task(NamedTuple):
     threads: int
     progress: Progress
     starts: Integers  # Of the transcripts, if there are genes.
+
+    @property
+    def keeps_weights(self) -> bool:
+        """Whether a fit to labels begins at the start's weights. Maximum likelihood is no start."""
+        return is_tuned(self.start) and not self.options.from_scratch
 
     def calls(self, model: Model, segments: Integers) -> Integers:
         """The islands that `decode` would give."""

@@ -14,7 +14,9 @@ CIRCLE = RICH[20_000:36_500]
 NCBI = "Pongo abelii isolate Susie, from a zoo that has a very long name indeed, Mitochondrion"
 
 
-@pytest.mark.parametrize("header", ["chrM", "chrMT", "M", "MT", "HG002#1#chrM", f"NC_1.1 {NCBI}"])
+@pytest.mark.parametrize(
+    "header", ["chrM", "MT_orang", "chrMT", "M", "MT", "HG002#1#chrM", f"NC_1.1 {NCBI}"]
+)
 def test_a_mitochondrion_gets_no_island_and_a_plain_message(shell, header):
     shell.write("a.fa", fasta({header: CIRCLE, "rich": RICH}))
     outcome = shell.attempt("decode", "a.fa", "--summary", "a.json", "--summary", "a.html")
@@ -31,7 +33,12 @@ def test_a_mitochondrion_gets_no_island_and_a_plain_message(shell, header):
 @pytest.mark.parametrize("header", ["m", "MT1", "chrM_random1", "TFAM mitochondrial factor"])
 def test_other_records_keep_their_islands(shell, header):
     assert shell.run("decode", shell.write("a.fa", fasta({header: CIRCLE})))
+
+
+def test_so_do_records_of_another_size():
     assert cpgfind.decode({"MT": RICH[27_000:30_000]})
+    assert cpgfind.decode({"MT_construct": RICH[24_000:32_000]})
+    assert cpgfind.decode(SeqRecord(Seq(CHR20), "chr20", description="mitochondrion removed"))
 
 
 def test_one_that_is_not_depleted_is_no_contaminant(shell):

@@ -9,7 +9,7 @@ import cpgfind
 from cpgfind.analysis import genome_kind
 from cpgfind.genome import loading
 from cpgfind.training import discriminative, fish
-from tests.helpers import CHR20, f1_on_another, fasta, made_up_genome, random_dna
+from tests.helpers import CHR20, POOR, f1_on_another, fasta, made_up_genome, random_dna
 
 FISH, ISLANDS = made_up_genome(100)
 FROG = made_up_genome(100, observed_expected=0.2)[0]
@@ -187,3 +187,34 @@ def test_a_start_is_reached_from_300_bases(shell, caplog):
     assert (
         f"reaches 50% of the starts ({(end - start + 600) / 20_000:.0%} by chance)" in caplog.text
     )
+
+
+@pytest.mark.parametrize(
+    ("gc", "count", "method"), [(0.5, 12, "fish"), (0.62, 12, "adapt"), (0.5, 6, "adapt")]
+)
+def test_a_few_starts_choose_the_route_only_if_the_usual_calls_are_poor_in_gc(
+    shell, gc, count, method
+):
+    islands = (POOR + random_dna(1500, 1.2, gc, seed) for seed in range(count))
+    poor = made_up_genome(60, observed_expected=0.2, island_gc=0.33)[0]
+    genes = write_starts(shell, [start + 500 for start, _ in ISLANDS[:12]])
+    assert cpgfind.train({"a": poor + "".join(islands)}, genes=genes).training["method"] == method
+
+
+def test_train_judges_a_genome_in_very_short_contigs():
+    def cut(text):
+        return {str(at): text[at : at + 2500] for at in range(0, len(text), 2500)}
+
+    assert cpgfind.train(cut(FISH)).training["method"] == "fish"
+    for method in ("adapt", "baum-welch"):
+        with pytest.raises(cpgfind.CpgfindError, match="not depleted"):
+            cpgfind.train(cut(random_dna(200_000)), method=method)
+
+
+def test_a_fishs_model_stays_one_and_can_start_a_fit_to_labels():
+    model, labels = cpgfind.train({"a": FISH}), [("a", *island) for island in ISLANDS]
+    again = cpgfind.train({"a": FISH}, model=model)
+    assert (again.training["method"], again.training["started_from"]) == ("fish", "unnamed")
+    with pytest.raises(cpgfind.CpgfindError, match="train such a model first"):
+        cpgfind.train({"a": FISH}, labels, method="fish")
+    assert cpgfind.train({"a": FISH}, labels, model=model).ceiling == model.ceiling

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import cpgfind
 from cpgfind.hmm import chains
-from tests.helpers import CHR20, POOR, RICH, SLICE, make_model, normalised, random_model
+from tests.helpers import CHR20, POOR, RICH, SLICE, make_model, normalised, random_dna, random_model
 from tests.oracles import hmmlearn_twin
 
 LABELS = "rich\t9000\t10000\nrich\t27000\t30000\n"
@@ -282,3 +282,21 @@ def test_the_help_groups_the_options_by_method(shell):
     homes |= {"--layout": "discriminative", "--prior-weight": "counts, baum-welch, viterbi"}
     for flag, methods in homes.items():
         assert f"{flag} " in groups[methods]
+
+
+@pytest.mark.parametrize(("length", "status"), [(2000, 0), (8000, 1)])
+def test_a_toy_sequence_is_not_refused_for_drifting(shell, length, status):
+    shell.write("a.fa", ">a\n" + random_dna(length, 0.5, gc=0.8))
+    assert shell.attempt("train", "a.fa", "-m", "durbin", "-o", "a.yaml").status == status
+    assert status or shell.run("decode", "a.fa", "-m", "a.yaml")
+
+
+def test_the_first_line_says_when_the_weights_of_the_model_are_not_used(shell):
+    arguments = (
+        "rich.fa",
+        "-mdurbin",
+        "--method=discriminative",
+        "--labels",
+        shell.write("a", LABELS),
+    )
+    assert "from scratch, in the shape of durbin\n" in shell.attempt("train", *arguments).errors

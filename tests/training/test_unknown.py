@@ -191,3 +191,17 @@ def test_reads_that_cannot_teach(shell):
         assert shell.attempt("train", "a.fa", "--methylation", path, *options).status == 2
     with pytest.raises(cpgfind.CpgfindError, match="`layout` needs"):
         cpgfind.train({"a": RICH}, layout="counts")
+
+
+def test_reads_that_lie_only_in_a_held_out_block_are_learnt_from(shell, taught):
+    path = write_reads(shell, TEXT, lambda at: 405_000 < at < 495_000)
+    assert "held_out" not in cpgfind.train(GENOME, methylation=path).training
+    assert len(taught[0].regions) == 9
+    with pytest.raises(cpgfind.CpgfindError, match="`unlabelled` needs"):
+        cpgfind.train(GENOME, methylation=path, unlabelled="skip")
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_counts_warn_of_incomplete_labels(step, caplog):
+    cpgfind.train(GENOME, LABELS[::step], model="durbin")
+    assert ("Counts take the rest for background" in caplog.text) == (step > 1)
