@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from cpgfind.hmm.model import Model
     from cpgfind.model_file.catalog import load_model, save_model
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Accuracy",
     "CpgfindError",

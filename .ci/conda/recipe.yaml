@@ -1,7 +1,7 @@
 # rattler-build build --recipe .ci/conda/recipe.yaml --output-dir ../conda-packages
 package:
   name: cpgfind
-  version: 0.3.0
+  version: 0.4.0
 
 source:
   path: ../..
