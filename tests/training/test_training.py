@@ -286,7 +286,7 @@ def test_the_help_groups_the_options_by_method(shell):
 
 @pytest.mark.parametrize(("length", "status"), [(2000, 0), (8000, 1)])
 def test_a_toy_sequence_is_not_refused_for_drifting(shell, length, status):
-    shell.write("a.fa", ">a\n" + random_dna(length, 0.5, gc=0.8))
+    shell.write("a.fa", ">a\n" + random_dna(20_000, 0.2, 0.4) + random_dna(length, 0.5, 0.7))
     assert shell.attempt("train", "a.fa", "-m", "durbin", "-o", "a.yaml").status == status
     assert status or shell.run("decode", "a.fa", "-m", "a.yaml")
 
