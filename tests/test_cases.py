@@ -270,3 +270,8 @@ def test_a_comment_that_is_wider_than_the_rows_is_no_header(shell):
 def test_a_region_that_another_tool_cut_out_is_not_replaced(shell, bases):
     outcome = shell.attempt("decode", "-o", shell.write("a.fa", f">chr1:1-900\n{bases}"), "rich.fa")
     assert (outcome.status, shell.read("a.fa")) == (1, f">chr1:1-900\n{bases}")
+
+
+def test_a_long_name_between_pasted_sequences_is_an_error(shell):
+    shell.write("a.txt", f"{RICH[:60]}\nhuman_KRAS_promoter\n{RICH[60:120]}\n")
+    assert "human_KRAS_promoter looks like a name" in shell.fail("decode", "a.txt")

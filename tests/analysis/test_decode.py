@@ -288,3 +288,8 @@ def test_a_region_without_an_end_and_a_mask_that_hides_everything(shell):
         "every base is masked"
         in shell.attempt("decode", "--mask", shell.write("a", ">a\nacgt")).errors
     )
+
+
+def test_flanks_warn_of_an_implausible_share_of_islands(caplog):
+    cpgfind.flanks({"a": "CG" * 30_000}, "durbin")
+    assert "implausible" in caplog.text

@@ -247,3 +247,22 @@ def test_a_terminal_gets_progress_and_a_summary(shell, quiet):
     assert all(line[0] in "ab" for line in output.splitlines())
     assert (b"reading" in screen) == (b"1,600,000 bases in 2 sequences" in screen) == (not quiet)
     assert (screen == b"end") == quiet
+
+
+@pytest.mark.parametrize("option", ["--states", "--flanks"])
+def test_chrom_sizes_go_with_tiles_too(shell, option):
+    shell.run("decode", "rich.fa", option, "--chrom-sizes", "sizes")
+    assert shell.read("sizes") == "rich\t40000\n"
+
+
+def test_gff3_declares_only_the_wanted_sequence_after_an_empty_record(shell):
+    shell.write("a.fa", fasta({"empty": "", "a": POOR, "b": RICH, "c": POOR}))
+    lines = shell.run("decode", "a.fa", "--region", "b", "--format", "gff3").splitlines()
+    assert [line for line in lines if line.startswith("##s")] == ["##sequence-region b 1 40000"]
+
+
+def test_a_terminal_is_told_only_of_the_wanted_bases(shell, monkeypatch):
+    shell.write("a.fa", fasta({"a": POOR, "b": RICH, "c": POOR}))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    errors = shell.attempt("decode", "a.fa", "--region", "b:1-500").errors
+    assert "read 500 bases in 1 sequence;" in errors

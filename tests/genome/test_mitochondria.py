@@ -84,3 +84,10 @@ def test_its_reads_are_left_out(shell):
     without, with_it = (shell.attempt("unmethylated", file, "--fasta", "a.fa") for file in files)
     assert without.output == with_it.output != ""
     assert ["chrM: mitochondrial" in each.errors for each in (without, with_it)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("length", "is_one"), [(14_999, False), (15_000, True), (19_999, True), (20_000, False)]
+)
+def test_a_name_with_a_species_counts_only_at_a_vertebrates_length(length, is_one):
+    assert (cpgfind.decode({"MT_orang": RICH[-length:]}) == []) == is_one

@@ -290,3 +290,9 @@ def test_short_records_are_parsed_as_long_ones_are(monkeypatch, line, odd):
     among_short = reader.fasta_piece("a.fa", text)
     monkeypatch.setattr(reader, "_MANY_HEADERS", 1000)
     assert reader.fasta_piece("a.fa", text) == among_short
+
+
+def test_a_no_break_space_among_short_records_is_a_space(shell):
+    records = {f"r{n}": POOR[100 * n :][:100] for n in range(20)}
+    spaced = {name: f"{text[:30]}\xa0{text[30:]}" for name, text in records.items()}
+    assert cpgfind.score(shell.write("a.fa", fasta(spaced))) == cpgfind.score(records)

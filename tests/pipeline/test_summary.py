@@ -335,3 +335,18 @@ def test_a_mask_does_not_make_a_share_implausible(shell):
     shell.write("a.fa", fasta({"a": ("CG" * 500 + "a" * 3000) * 60}))
     outcome = shell.attempt("decode", "a.fa", "--mask", "-m", "durbin")
     assert (len(rows(outcome.output)), outcome.errors) == (60, "")
+
+
+def test_the_page_is_the_same_however_many_batches_there_are(shell, monkeypatch):
+    records = {"a": RICH[:15_000], "b": RICH[15_000:], "c": POOR, "d": RICH}
+    paths = [shell.write(f"{name}.fa", fasta({name: text})) for name, text in records.items()]
+    shell.run("decode", *paths, "--summary", "one.html")
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    shell.run("decode", *paths, "--summary", "four.html")
+    assert shell.read("four.html").splitlines() == shell.read("one.html").splitlines()
+
+
+def test_a_mitochondrion_is_listed_though_other_batches_follow(shell, monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_LENGTH", 1)
+    paths = [shell.write("m.fa", fasta({"chrM": RICH[:16_500]})), "rich.fa"]
+    assert cpgfind.summary(paths)["mitochondria"] == ["chrM"]

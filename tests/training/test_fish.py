@@ -29,6 +29,10 @@ def is_refused(sequences, function=cpgfind.decode, **options):
     return False
 
 
+def cut(text):
+    return {str(at): text[at : at + 2500] for at in range(0, len(text), 2500)}
+
+
 def write_starts(shell, places):
     return shell.write("starts.bed", "".join(f"a\t{at}\t{at + 1}\n" for at in places))
 
@@ -202,9 +206,6 @@ def test_a_few_starts_choose_the_route_only_if_the_usual_calls_are_poor_in_gc(
 
 
 def test_train_judges_a_genome_in_very_short_contigs():
-    def cut(text):
-        return {str(at): text[at : at + 2500] for at in range(0, len(text), 2500)}
-
     assert cpgfind.train(cut(FISH)).training["method"] == "fish"
     for method in ("adapt", "baum-welch"):
         with pytest.raises(cpgfind.CpgfindError, match="not depleted"):
@@ -218,3 +219,20 @@ def test_a_fishs_model_stays_one_and_can_start_a_fit_to_labels():
     with pytest.raises(cpgfind.CpgfindError, match="train such a model first"):
         cpgfind.train({"a": FISH}, labels, method="fish")
     assert cpgfind.train({"a": FISH}, labels, model=model).ceiling == model.ceiling
+
+
+def test_one_long_contig_does_not_keep_the_short_ones_from_being_judged():
+    genome = cut(FISH[:-10_000]) | {"long": FISH[-10_000:]}
+    assert cpgfind.train(genome).training["method"] == "fish"
+
+
+def test_a_mitochondrion_among_short_contigs_is_no_evidence_of_a_fish():
+    contigs, circle = cut(FISH[:300_000]), FISH[300_000:400_000]
+    genome = contigs | {"rich": CHR20[250_000:290_000]}
+    assert cpgfind.train(genome | {"other": circle}).training["method"] == "fish"
+    assert cpgfind.train(genome | {"chrM": circle}).training["method"] == "adapt"
+
+
+def test_scattered_tandem_repeats_do_not_hide_a_fish():
+    satellite = "ATTACGTAATTGACTAGTCA" * 100
+    assert is_refused({"a": "".join(FISH[at:][:8000] + satellite for at in range(0, 10**6, 8000))})

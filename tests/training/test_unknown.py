@@ -205,3 +205,15 @@ def test_reads_that_lie_only_in_a_held_out_block_are_learnt_from(shell, taught):
 def test_counts_warn_of_incomplete_labels(step, caplog):
     cpgfind.train(GENOME, LABELS[::step], model="durbin")
     assert ("Counts take the rest for background" in caplog.text) == (step > 1)
+
+
+def test_nothing_is_held_out_if_the_other_reads_lie_just_beside_the_block(shell, taught):
+    path = write_reads(shell, TEXT, lambda at: 405_000 < at < 525_000)
+    assert "held_out" not in cpgfind.train(GENOME, methylation=path).training
+    assert len(taught[0].regions) == 12
+
+
+def test_labels_that_name_states_are_not_judged_as_islands(shell, caplog):
+    lines = (f"a\t{at}\t{at + 1}\t{TEXT[at]}{'-+'[at >= 9000]}\n" for at in range(8000, 10_000))
+    cpgfind.train(GENOME, shell.write("states.bed", "".join(lines)), model="durbin")
+    assert "incomplete" not in caplog.text
