@@ -234,15 +234,26 @@ def test_the_stock_names_of_other_editors(shell, stock):
     assert shell.run("decode", "my clone.gb").startswith("my_clone\t")
 
 
-@pytest.mark.parametrize("opening", ["KRAS\t", "TTN ", "TTN\nTGCCATGGAACATAATCCTA\n"])
+@pytest.mark.parametrize(
+    "opening", ["KRAS\t", "TTN ", "ATM ACGTACGTAC ", "TTN\nTGCCATGGAACATAATCCTA\n"]
+)
 def test_a_name_before_pasted_bases_is_an_error(shell, opening):
     assert "line 1" in shell.fail("decode", shell.write("a.txt", opening + RICH[:2000]))
 
 
-@pytest.mark.parametrize("form", ["5'\u2013{}{}\u20133'", "{}\nNNNNN\n{}", "ATG {}{}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "5'\u2013{}{}\u20133'",
+        "{}\nNNNNN\n{}",
+        "ATG {}{}",
+        "NNNNACNGT {}{}",
+        "{}\nACGTRACGTA ACGTACGTAC\n{}",
+    ],
+)
 def test_pasted_bases_that_hold_no_name(shell, form):
     shell.write("a.txt", form.format(RICH[:60], RICH[60:2000]))
-    length = 2000 + form.count("N") + 3 * ("ATG" in form)
+    length = 2000 + sum(map(str.isalpha, form))
     assert cpgfind.score("a.txt")[0].length == length
 
 
@@ -275,3 +286,15 @@ def test_a_region_that_another_tool_cut_out_is_not_replaced(shell, bases):
 def test_a_long_name_between_pasted_sequences_is_an_error(shell):
     shell.write("a.txt", f"{RICH[:60]}\nhuman_KRAS_promoter\n{RICH[60:120]}\n")
     assert "human_KRAS_promoter looks like a name" in shell.fail("decode", "a.txt")
+
+
+def test_a_commented_header_has_a_title_for_a_last_cell_that_is_empty(shell):
+    lines = "#gene chrom start end strand note\nABC rich 9500 12000 + \n".replace(" ", "\t")
+    assert "ABC" in cpgfind.island_table("rich.fa", genes=shell.write("a.tsv", lines))["gene"]
+
+
+def test_islands_of_any_alphabet_replace_those_of_an_earlier_run(shell):
+    shell.write("dice.fa", ">a\n" + "6" * 100)
+    for _ in range(2):
+        shell.run("decode", "dice.fa", "-m", "casino", "-o", "a.fa")
+    assert shell.read("a.fa").startswith(">a:1-100\n666")

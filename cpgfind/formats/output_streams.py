@@ -21,7 +21,7 @@ from cpgfind.formats.scratch import scratch_file
 STANDARD_OUTPUT = "-"
 # After any comments: FASTA, GenBank, EMBL or a line of bare bases. Our islands are >chr1:501-900.
 _SEQUENCES = re.compile(r"(?m)(\s*[#;!].*\n)*\s*(>|LOCUS |ID   |(?i:[ACGTUN]{20,})$)")
-_ISLANDS = re.compile(r">\S+:[0-9]+-[0-9]+\n[ACGTN]{1,60}\n")
+_ISLANDS = re.compile(r">\S+:[0-9]+-[0-9]+\n[^a-z\n]{1,60}\n")
 
 
 def _is_stream(path: str) -> bool:

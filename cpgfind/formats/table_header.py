@@ -61,7 +61,8 @@ class HeaderRule:
         names_columns = len({*meanings} - {""}) > 1
         if is_remark(text):
             has_place = meanings[:3] == ["sequence", "start", "end"]
-            is_tabbed = words.count("\t") == width - 1 > 1 and is_heading(words)
+            tabs = range(max(2, width - 1), self.first_row.count("\t") + 1)  # Cells may be empty.
+            is_tabbed = words.count("\t") in tabs and is_heading(words)
             may_be_titled = has_place or (names_columns and not self.comments_need_tabs)
             is_titled = may_be_titled and (fits or is_split_alike)
             is_header = is_tabbed or is_titled

@@ -10,7 +10,7 @@ from cpgfind.core.arrays import Integers
 # Perhaps after a sample and a haplotype, as in HG002#1#chrM.
 _NAME = re.compile(r"(.*#)?((?i:chrMT?)|MT?)")
 # Such as MT_human, which counts only at the usual length of a vertebrate's.
-_NAME_WITH_SPECIES, _USUAL_LENGTHS = re.compile(r"(chrM|MT)[_-][A-Za-z_]+"), range(15_000, 20_000)
+_NAME_WITH_SPECIES, _USUAL_LENGTHS = re.compile(r"(chrM|MT)_[A-Za-z_]{3,}"), range(15_000, 20_000)
 # A far shorter record named MT may be the mutant of an amplicon, and a far longer one is nuclear.
 _SHORTEST, _LONGEST = 5000, 100_000
 

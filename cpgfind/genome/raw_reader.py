@@ -23,12 +23,14 @@ _POSITION = re.compile(r"(?<!\S)([0-9]{1,12})(?!\S)")
 _CLOSING = re.compile(r"(//|[-\u2013]? ?3['\u2019\u2032])\s*\Z")
 # A name whose '>' was lost, such as KRAS, can pass for bases with codes of ambiguity.
 _LONGEST_NAME = 20
+_BASES = r"[ACGTU]+ | N+ | [ACGTUN]{7,} | \w{10} (?= [ \t] \w{10} \s )"  # The last is in blocks.
 _NAME_LINE = re.compile(
-    r"""(?ix)
-    (?: \n [ \t]* (?! [ACGTU]+ \s | N+ \s )      # A line's first word is not just bases, or a gap,
-      | \n [ \t]* \n [ \t]* (?= \w{2,4} [ \t]* \n )  # or is one such as CAT atop a paragraph.
-    ) ( [A-Z] [\w-]{0,18} )                      # The word is short,
-    (?: [ \t]* \n \s* .{20} | [ \t]+ \S{20} )     # and the next line or word is longer.
+    rf"""(?ix)
+    (?: \n [ \t]* (?! (?: {_BASES} ) \s )              # A line's first word is not bases,
+      | \n [ \t]* \n [ \t]* (?= \w{{2,4}} [ \t]* \n )  # or is one such as CAT atop a paragraph.
+    ) ( [A-Z] [\w-]{{0,{_LONGEST_NAME - 2}}} )         # The word is short,
+    (?: [ \t]* \n \s* .{{{_LONGEST_NAME}}}             # and a longer line follows,
+      | [ \t]+ \S{{10}} )                              # or a block of bases.
     """
 )
 _NO_HEADER = "expected a FASTA header, a line that starts with '>'"

@@ -1,5 +1,6 @@
 """Read and check a model file. docs/model-file.md describes the format."""
 
+import logging
 import math
 import re
 from collections.abc import Collection, Mapping
@@ -27,6 +28,8 @@ from cpgfind.hmm.model import (
 from cpgfind.model_file.chain_table import read_table
 from cpgfind.model_file.yaml_nodes import plain_data, read_nodes
 from cpgfind.model_file.yaml_values import ValueReader
+
+log = logging.getLogger(__name__)
 
 FORMAT = 4
 DEFAULT_ALPHABET = chains.BASES
@@ -97,6 +100,13 @@ class _Reader(ValueReader):
             model.silent_order()
         except ModelError as error:
             raise self.error(self.fields["silent"], str(error)) from None
+        sources, targets, _ = model.transitions
+        if len(set(model.island)) > 1 and (model.island[sources] == model.island[targets]).all():
+            log.warning(
+                "%s: no transition leads into an island or out of one, so none can be found within "
+                "a sequence; give the switches between the two kinds of state a small probability",
+                self.source,
+            )
         return model
 
     def read_listed_states(self) -> Model:

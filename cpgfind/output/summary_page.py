@@ -18,7 +18,7 @@ _SEQUENCES_SHOWN = 25
 _BINS_ALONG = 200
 _TICKS = {
     "length": (200, 500, 2000, 5000),
-    "gc_fraction": (0.5, 0.6, 0.7, 0.8),
+    "gc_fraction": (0.4, 0.5, 0.6, 0.7, 0.8),
     "observed_expected": (0.4, 0.6, 0.8, 1.0, 1.2),
     "methylation": (0, 0.25, 0.5, 0.75, 1),
 }

@@ -21,7 +21,7 @@ QUANTILES = {"min": 0, "q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q9
 # Where each bin starts, and where the last would end. The outer bins take whatever lies beyond.
 BIN_EDGES = {
     "length": np.rint(100 * 2 ** (np.arange(22) / 3)),
-    "gc_fraction": np.arange(40, 86, 2) / 100,
+    "gc_fraction": np.arange(30, 86, 2) / 100,
     "observed_expected": np.arange(30, 145, 5) / 100,
     "methylation": np.arange(21) / 20,
 }

@@ -32,13 +32,13 @@ def adapt(task: Task) -> Trained:
     copies = high_copy(symbols, segments, calls, task.threads, task.progress)
     labels, repeats = calls[copies.is_unique], calls[copies.is_high]
     doubtful = calls[~copies.is_unique & ~copies.is_high]
+    fates = "kept {kept} calls, set aside {set_aside} that are high-copy, and left out {left_out} "
+    fates += "that have a few copies"
     if task.start.training.get("method") == "fish":  # There they are mostly young transposons.
         repeats, doubtful = calls[~copies.is_unique], doubtful[:0]
+        fates = "kept {kept} calls, and set aside {set_aside} that are repeats"
     counts = {"kept": len(labels), "set_aside": len(repeats), "left_out": len(doubtful)}
-    log.info(
-        "kept %d calls, set aside %d that are high-copy, and left out %d that have a few copies",
-        *counts.values(),
-    )
+    log.info(fates.format(**counts))
     account: dict[str, Any] = {"calls": counts | {"usual_copies": copies.usual}}
 
     model, fits = task.start, 1

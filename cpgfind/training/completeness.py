@@ -37,7 +37,7 @@ def _judge(task: Task) -> Model:
     return task.start if is_tuned(task.start) else load_model(DEFAULT_MODEL)
 
 
-def unknown_places(task: Task, teacher: Teacher, source: str, advice: str) -> Integers:
+def check_labels(task: Task, teacher: Teacher, source: str, advice: str) -> Integers:
     """Nothing if the labels look complete. Otherwise warn, and give the calls that they lack."""
     if task.options.unlabelled == "background":
         return teacher.regions[:0]
@@ -66,7 +66,7 @@ def check_truth(
     start, no_starts = load_model(DEFAULT_MODEL), np.empty((0, 3), np.int64)
     task = Task(batch, start, TrainingOptions(), threads, unreported, no_starts)
     truth = Teacher(intervals.union(regions), intervals.intersect(batch.segments, records))
-    unknown_places(task, truth, source, "So precision, and with it F1, will read low")
+    check_labels(task, truth, source, "So precision, and with it F1, will read low")
 
 
 def _are_enough(is_labelled: Flags) -> bool:

@@ -15,7 +15,7 @@ from cpgfind.genome import placement
 from cpgfind.hmm import chains
 from cpgfind.hmm.model import Model
 from cpgfind.training import counts, discriminative, held_out, island_checks, updates
-from cpgfind.training.completeness import unknown_places
+from cpgfind.training.completeness import check_labels
 from cpgfind.training.examples import Teacher
 from cpgfind.training.lowered_floors import with_room_for
 from cpgfind.training.settings import smoothing
@@ -64,7 +64,7 @@ def count(task: Task) -> Trained:
             advice = (
                 "Counts take the rest for background, which `method='discriminative'` would not"
             )
-            unknown_places(task, teacher, labels.file.source, advice)
+            check_labels(task, teacher, labels.file.source, advice)
     start = with_room_for(task, regions)
     extra, smoothed = smoothing(start, task.options)
     found = (counts.labelled_counts(start, task.batch, own.scope, labels) for labels, own in files)
@@ -113,7 +113,7 @@ def _teachers_from_files(task: Task) -> Iterator[Teacher]:
         source = labels.file.source
         island_checks.require_islands(task.batch.symbols, teacher, f"{source}: the labels")
         advice = "Islands without a label are left out, and not taught as background"
-        yield teacher.without(unknown_places(task, teacher, source, advice))
+        yield teacher.without(check_labels(task, teacher, source, advice))
 
 
 def _teachers_from_reads(task: Task) -> list[Teacher]:

@@ -68,7 +68,8 @@ def _settled(method: str, task: Task) -> tuple[str, Task]:
     update = update_of(options, method)
     start = task.start.name or options.model_title or "the built-in start"
     if method == "discriminative" and not task.keeps_weights:
-        start, reason = f"scratch, in the shape of {start}" if options.model else "scratch", None
+        start = f"scratch, in the shape of {start}" if options.model else "scratch"
+        reason = None
     log.info(
         "training by `method='%s'`%s, starting from %s%s",
         method,
@@ -90,7 +91,7 @@ def _screened(task: Task, method: str) -> Task:
         genome.require_depletion("For a lamprey or a fish that is as rich, use `method='fish'`")
     if not floors or genome.is_nearly_all:
         return task
-    screen = Screen(task.start.ceiling)
+    screen = Screen(task.start.ceiling)  # What is left out goes record by record, as in decoding.
     screen.add(batch)
     screen.report("are left out")
     segments = batch.searchable(batch.segments, task.start.ceiling)

@@ -264,3 +264,10 @@ def test_a_file_of_format_4_opens_whole(shell):
     cpgfind.save_model(cpgfind.load_model(DATA / "format_4.yaml"), "a.yaml")
     assert cpgfind.load_model("a.yaml").ceiling == 0.95
     assert cpgfind.load_model(DATA / "format_3.yaml").ceiling == 0.8
+
+
+@pytest.mark.parametrize("switch", [0, 0.001])
+def test_a_model_whose_classes_are_not_joined_gets_a_warning(shell, switch, caplog):
+    text = f"states: [A+, A-]\ntransitions: [[1, {switch}], [0, 1]]"
+    cpgfind.load_model(shell.write("a.yaml", text))
+    assert ("no transition leads into an island" in caplog.text) == (not switch)

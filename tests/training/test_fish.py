@@ -115,10 +115,12 @@ def test_dna_that_is_rich_in_cpg_only_for_its_gc_is_not_called():
     assert cpgfind.decode({"a": FISH[:4000] + decoy + FISH[4000:8000]}, model) == []
 
 
-def test_a_call_with_a_few_copies_is_taught_as_a_repeat():
+def test_a_call_with_a_few_copies_is_taught_as_a_repeat(caplog):
+    caplog.set_level("INFO", "cpgfind")
     copies = dict.fromkeys("bc", FISH[5000:15000])
     calls = cpgfind.train({"a": FISH} | copies).training["calls"]
     assert (calls["set_aside"], calls["left_out"]) == (3, 0)
+    assert "set aside 3 that are repeats" in caplog.text
 
 
 def test_the_method_forces_either_route(shell):
