@@ -100,9 +100,17 @@ def split(intervals: Integers, size: int | Integers, origins: Integers) -> Integ
 
 def even_sample(stretches: Integers, longest: int, bases: int) -> Integers:
     """About this many bases, in pieces from all along the stretches."""
-    pieces = split(stretches[:, :2], longest, stretches[:, 0])
-    share = min(1, bases / max(1, total(pieces)))
-    return pieces[np.diff(np.floor(np.arange(len(pieces) + 1) * share)) > 0]
+    firsts = offsets(-(-lengths(stretches) // longest))  # The number of each one's first piece.
+    share = min(1, bases / max(1, total(stretches)))
+    # A piece is taken if it brings the running share to a whole number. A genome has too many to
+    # try them all, and rounding may put such a piece one to either side of where it is expected.
+    expected = np.ceil(np.arange(1, int(firsts[-1] * share) + 1) / share).astype(np.int64) - 1
+    tried = np.unique(expected[:, None] + np.array([-1, 0, 1]))
+    tried = tried[(tried >= 0) & (tried < firsts[-1])]
+    taken = tried[np.floor((tried + 1) * share) > np.floor(tried * share)]
+    owners = np.searchsorted(firsts, taken, side="right") - 1
+    starts = stretches[owners, 0] + (taken - firsts[owners]) * longest
+    return between(starts, np.minimum(starts + longest, stretches[owners, 1]))
 
 
 def numbered(intervals: Integers) -> Integers:

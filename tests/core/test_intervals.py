@@ -36,3 +36,18 @@ def test_interleaving_restores_the_order(seed):
         np.array_split(rows[chosen], random.integers(1, 40)) for chosen in (is_first, ~is_first)
     )
     assert np.array_equal(np.concatenate(list(intervals.interleaved(*streams, column=0))), rows)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_an_even_sample_takes_each_piece_that_completes_a_share(seed):
+    random = np.random.default_rng(seed)
+    stretches = np.cumsum(random.integers(1, 500, 2 * (seed % 9))).reshape(-1, 2)
+    longest, bases = int(random.integers(1, 60)), int(random.integers(1500)) * (seed % 7 > 0)
+    pieces = [
+        [at, min(at + longest, end)]
+        for start, end in stretches
+        for at in range(start, end, longest)
+    ]
+    share = min(1, bases / max(1, intervals.total(stretches)))
+    expected = [piece for n, piece in enumerate(pieces) if int((n + 1) * share) > int(n * share)]
+    assert intervals.even_sample(stretches, longest, bases).tolist() == expected
